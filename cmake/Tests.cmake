@@ -1,0 +1,43 @@
+# Each part's GoogleTest cases are one executable and one ctest entry, and so is each *_test.py.
+
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+if(NOT PTSPEC_PYTHON)
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
+  set(PTSPEC_PYTHON ${Python3_EXECUTABLE} CACHE FILEPATH "" FORCE)
+endif()
+
+# ptspec_part_tests(NAME [FOLDERS ...] LIBRARIES ...) makes NAME_test from the *_test.cpp files.
+function(ptspec_part_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LIBRARIES")
+  list(TRANSFORM arg_FOLDERS APPEND /*_test.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp ${arg_FOLDERS})
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}_test ${sources})
+  ptspec_compile_options(${name}_test)
+  # Test bodies take far longer to optimise than to run.
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_compile_definitions(${name}_test PRIVATE PTSPEC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name}_test PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}_test)
+  set_tests_properties(${name} PROPERTIES LABELS unit)
+endfunction()
+
+# ptspec_python_test(FILE [LABELS ...]) runs a unittest file, which finds the built programs in
+# $PTSPEC_BIN. One labelled `torch` is left out of a build without the oracle. Exit 77 means skipped.
+function(ptspec_python_test file)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LABELS")
+  if("torch" IN_LIST arg_LABELS AND NOT PTSPEC_ORACLE)
+    return()
+  endif()
+  cmake_path(GET file STEM stem)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME part)
+  string(REGEX REPLACE "_test$" "" stem ${stem})
+  add_test(NAME ${part}.${stem} COMMAND ${PTSPEC_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${part}.${stem} PROPERTIES
+    LABELS "python;${arg_LABELS}"
+    SKIP_RETURN_CODE 77
+    ENVIRONMENT "PTSPEC_BIN=${PROJECT_BINARY_DIR}/bin;PYTHONPATH=${PROJECT_SOURCE_DIR}")
+endfunction()

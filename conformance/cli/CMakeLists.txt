@@ -1,0 +1,12 @@
+ptspec_sources(sources)
+add_executable(ptspec main.cpp ${sources})
+ptspec_compile_options(ptspec)
+target_compile_definitions(ptspec PRIVATE PTSPEC_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ptspec PRIVATE
+  CLI11::CLI11
+  ptspec_support
+)
+# CLI11 runs once, for microseconds, and is the slowest thing here to optimise.
+set_source_files_properties(command.cpp PROPERTIES
+  COMPILE_OPTIONS -O0
+  SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,0 +1,55 @@
+#include <cstdio>
+#include <exception>
+#include <new>
+
+#include "conformance/cli/commands.h"
+#include "reference/support/error.h"
+#include "reference/support/text.h"
+
+namespace ptspec::cli {
+namespace {
+
+void define_commands([[maybe_unused]] Command& ptspec) {
+  // add_validate(ptspec);
+
+  // add_explore(ptspec);
+
+  // add_check(ptspec);
+
+  // add_tensors(ptspec);
+  // add_dump(ptspec);
+  // add_write(ptspec);
+  // add_rewrite(ptspec);
+  // add_trace(ptspec);
+
+  // add_diff(ptspec);
+  // add_explain(ptspec);
+
+  // add_corpus(ptspec);
+}
+
+int fail(const char* message, int code) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "ptspec: %s\n", message);
+  return code;
+}
+
+int run(int argc, char** argv) {
+  try {
+    const int code = Command::main(argc, argv, define_commands);
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
+    return fail("could not write to standard output", kExitUsage);
+  } catch (const Error& error) {
+    const bool ours = error.kind() == Error::Kind::Io || error.kind() == Error::Kind::Usage;
+    return fail(error.what(), ours ? kExitUsage : kExitFault);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory: the input needs more than this process's limit", kExitUsage);
+  } catch (const std::exception& error) {
+    return fail(printable(error.what()).c_str(), kExitUsage);
+  }
+}
+
+}  // namespace
+}  // namespace ptspec::cli
+
+int main(int argc, char** argv) { return ptspec::cli::run(argc, argv); }

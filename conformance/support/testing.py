@@ -1,0 +1,46 @@
+"""What the end-to-end tests share: the built programs, scratch folders and the samples."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("PTSPEC_BIN", ROOT / "build" / "bin"))
+PTSPEC = BIN / "ptspec"
+SKIPPED = 77
+
+
+def ptspec(*arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
+    """Runs the tool and captures what it prints."""
+    options.setdefault("timeout", 600)
+    command = [str(PTSPEC), *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+
+def samples() -> Path:
+    """The folder in $PTSPEC_SAMPLES. Without one, the calling test file is skipped."""
+    if not os.environ.get("PTSPEC_SAMPLES"):
+        print("skipped: PTSPEC_SAMPLES names no folder of sample files")
+        sys.exit(SKIPPED)
+    return Path(os.environ["PTSPEC_SAMPLES"])
+
+
+class TestCase(unittest.TestCase):
+    """Gives each test an empty folder, `self.scratch`."""
+
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory(prefix="ptspec-test-")
+        self.addCleanup(folder.cleanup)
+        self.scratch = Path(folder.name)
+
+    def succeed(self, *arguments: object, **options: Any) -> str:
+        """Runs the tool, expects exit 0, and gives its standard output."""
+        result = ptspec(*arguments, **options)
+        self.assertEqual(result.returncode, 0, f"{arguments}\n{result.stdout}{result.stderr}")
+        return result.stdout

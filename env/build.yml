@@ -1,0 +1,17 @@
+# The compiler and the C++ libraries. They come from one source so that they share an ABI.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - cxx-compiler=2.0.0
+  - cmake=4.4
+  - ninja=1.13
+  - benchmark=1.9
+  - cli11=2.7
+  - fmt=12
+  - gtest=1.17
+  - libdeflate=1.26
+  - libzip=1.12.1
+  - nlohmann_json=3.12
+  - openssl=3
+  - rapidcheck=2023.4.13
+  - tomlplusplus=3.3
+  - zlib=1.3

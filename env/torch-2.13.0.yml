@@ -1,0 +1,5 @@
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.12
+  - pytorch=2.13.0=cpu*
+  - numpy=2

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reference/support/blob.h"
+#include "reference/support/error.h"
+
+namespace ptspec {
+
+struct Record {
+  std::string name;  // Without the prefix: "data.pkl", "data/0".
+  BlobPtr data;      // Inflated. Streaming it checks the CRC, unless that is 0.
+  uint32_t crc = 0;
+  bool compressed = false;
+  uint64_t header_offset = 0;
+  uint64_t data_offset = 0;
+};
+
+// The records of a ZIP file, all under one top folder and with no name twice.
+class Archive {
+ public:
+  Archive(std::string prefix, std::vector<Record> records);
+
+  const std::string& prefix() const { return prefix_; }
+  const std::vector<Record>& records() const { return records_; }  // In file order; no folders.
+  const Record* find(std::string_view name) const;  // Ignores ASCII case, as torch does.
+
+ private:
+  std::string prefix_;
+  std::vector<Record> records_;
+  std::vector<uint32_t> by_name_;
+};
+
+}  // namespace ptspec

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "reference/object/python_values.h"
+#include "reference/object/ref.h"
+#include "reference/object/torch_values.h"
+
+namespace ptspec {
+
+// Calls X(Name) for each kind of object, Name being also the struct that holds its value.
+// clang-format off
+#define PTSPEC_KINDS(X)                                                                         \
+  X(None) X(Bool) X(Int) X(BigInt) X(Float) X(Str) X(Bytes) X(ByteArray) X(Tuple) X(List)       \
+  X(Dict) X(Set) X(FrozenSet) X(Global) X(Object) X(Storage) X(TypedStorage) X(Tensor)          \
+  X(MetaTensor) X(SparseTensor) X(NestedTensor) X(WrapperTensor) X(Parameter) X(Subclassed)     \
+  X(Size) X(Device) X(Layout)
+// clang-format on
+
+#define PTSPEC_ENUMERATOR(Name) Name,
+enum class Kind : uint8_t { PTSPEC_KINDS(PTSPEC_ENUMERATOR) };
+#undef PTSPEC_ENUMERATOR
+
+// An arena of Python objects. A Ref stays valid, and so does a reference to a value, while more
+// objects are added. Sharing and cycles are simply the same Ref in several places.
+class Graph {
+ public:
+  Graph();
+  Graph(const Graph& other);  // Every Ref means the same in the copy.
+  Graph(Graph&& other) noexcept;
+  Graph& operator=(Graph other) noexcept;
+  ~Graph();
+
+  // A graph that sees all of `base`, which must outlive it and not change, and adds its own
+  // objects. A save keeps its temporaries in one, and so leaves the saved graph alone.
+  static Graph on_top_of(const Graph& base);
+
+  size_t size() const;
+  Kind kind(Ref ref) const;
+
+  // T is one of PTSPEC_KINDS.
+  template <class T>
+  Ref add(T value);
+  template <class T>
+  const T* get_if(Ref ref) const;  // Null for another kind and for an absent Ref.
+  template <class T>
+  const T& get(Ref ref) const;  // Throws for another kind.
+  template <class T>
+  T& edit(Ref ref);
+  template <class T>
+  void replace(Ref ref, T value);  // Keeps the identity, so this is how to close a cycle.
+
+  // Python never memoises these, so their identity does not matter.
+  static Ref none();
+  static Ref boolean(bool value);
+  Ref integer(int64_t value);
+  Ref floating(double value) { return add(Float{value}); }
+
+  // A string computed at run time: fresh, except where CPython keeps one object for the text.
+  Ref str(std::string text);
+  Ref intern(std::string_view text);
+  Ref own_str(std::string_view text);
+
+  Ref tuple(std::vector<Ref> items) { return add(Tuple{std::move(items)}); }
+  Ref list(std::vector<Ref> items) { return add(List{std::move(items)}); }
+  Ref dict(std::vector<Entry> entries) { return add(Dict{std::move(entries)}); }
+  Ref ordered_dict(std::vector<Entry> entries, Ref state = {});
+  Ref call(Ref callable, std::vector<Ref> args);
+
+  // One object for each name.
+  Ref global(std::string_view module, std::string_view name);
+  Ref layout(std::string_view name);
+
+  // Makes a fresh Str the interned one for its text, unless another already is. True if it now is.
+  bool adopt_as_interned(Ref str);
+  Ref find_interned(std::string_view text) const;
+
+  bool is_global(Ref ref, std::string_view module, std::string_view name) const;
+  bool is_ordered_dict(Ref ref) const;
+
+ private:
+  struct Arena;
+  std::unique_ptr<Arena> arena_;
+};
+
+// True for '' and chr(0) to chr(255), of which CPython keeps one object each.
+bool is_singleton_text(std::string_view text);
+
+}  // namespace ptspec

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "reference/pickle/opcodes.h"
+#include "reference/support/blob.h"
+
+namespace ptspec::pickle {
+
+// One opcode with its argument. The views last until the scanner's next call.
+struct Instruction {
+  Op op = Op::STOP;
+  uint64_t offset = 0;      // Of the opcode, in the scanned blob.
+  uint64_t end = 0;         // Just past the argument.
+  int64_t number = 0;       // An integer argument; the bits of a BINFLOAT.
+  std::string_view bytes;   // A payload; a line without its newline; the first of two lines.
+  std::string_view second;  // The second of two lines.
+};
+
+// Splits a pickle into instructions without interpreting them. It reads the blob as it goes, since
+// in a legacy file only the STOP opcode tells where the pickle ends and gigabytes of data begin.
+class Scanner {
+ public:
+  explicit Scanner(const Blob& source, uint64_t start = 0);
+
+  // Throws for an unknown opcode, and when the bytes run out.
+  Instruction next();
+
+  uint64_t position() const { return position_; }
+  uint64_t remaining() const { return size_ - position_; }
+
+ private:
+  std::string_view peek(uint64_t count);
+  std::string_view take(uint64_t count);
+  std::string_view take_lines(int count);
+  void read_argument(Argument argument, Instruction& instruction);
+
+  const Blob& source_;
+  uint64_t size_;
+  uint64_t start_;
+  uint64_t position_;
+  uint64_t instruction_start_;
+  std::string window_;
+  uint64_t window_start_;
+};
+
+}  // namespace ptspec::pickle

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace ptspec {
+
+// The low `width` bytes of `value`, least significant first.
+inline std::string little_endian(uint64_t value, size_t width) {
+  std::string bytes(width, '\0');
+  for (size_t i = 0; i < width; ++i) bytes[i] = static_cast<char>(value >> (8 * i));
+  return bytes;
+}
+
+// The unsigned value of up to eight bytes.
+inline uint64_t from_little_endian(std::string_view bytes) {
+  uint64_t value = 0;
+  for (size_t i = bytes.size(); i-- > 0;)
+    value = value << 8U | static_cast<unsigned char>(bytes[i]);
+  return value;
+}
+
+}  // namespace ptspec

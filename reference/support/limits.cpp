@@ -1,0 +1,12 @@
+#include "reference/support/limits.h"
+
+#include "reference/support/error.h"
+
+namespace ptspec {
+
+void NestingGuard::refuse() {
+  throw Error::limit("objects are nested past the limit of " + std::to_string(limits::kNesting) +
+                     " levels");
+}
+
+}  // namespace ptspec

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace ptspec {
+
+// A function of the writer at work: "save_tuple", "write_record".
+struct Step {
+  std::string_view name;
+  std::string_view detail;
+  std::string_view edge;  // What the step adds to the object path: "['weight']", ".state".
+};
+
+// Bytes of the file and what they are: an opcode with its argument, or a header field.
+struct Write {
+  std::string_view bytes;
+  std::string_view field;  // "BINPUT", "crc-32", "data"
+  std::optional<uint32_t> memo;
+};
+
+// Follows a save. Steps nest, and the writes, in order, are exactly the file, so an observer knows
+// each offset by counting. Traces, diffs and test failures are all views of this one stream.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void enter(const Step& step) = 0;
+  virtual void leave() noexcept = 0;
+  virtual void wrote(const Write& write) = 0;
+};
+
+// Reports a step for as long as it lives. Without an observer it costs one test.
+class InStep {
+ public:
+  InStep(Observer* observer, const Step& step) : observer_(observer) {
+    if (observer_ != nullptr) observer_->enter(step);
+  }
+  ~InStep() {
+    if (observer_ != nullptr) observer_->leave();
+  }
+  InStep(const InStep&) = delete;
+  InStep& operator=(const InStep&) = delete;
+
+ private:
+  Observer* observer_;
+};
+
+}  // namespace ptspec

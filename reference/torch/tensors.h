@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "reference/object/graph.h"
+
+// Finding the tensors in a graph.
+namespace ptspec {
+
+// A string key, an integer key or an index.
+struct PathElement {
+  std::string text;  // Decimal for an integer.
+  bool is_integer = false;
+
+  friend bool operator==(const PathElement&, const PathElement&) = default;
+};
+
+using Path = std::vector<PathElement>;
+
+std::string dotted(const Path& path);     // model.fc.weight
+std::string to_string(const Path& path);  // ['model']['fc.weight']
+
+struct FoundTensor {
+  Path path;
+  Ref ref;                        // What sits at the path: perhaps a Parameter or a Subclassed.
+  const Tensor* dense = nullptr;  // The Tensor inside it; null for the other forms.
+};
+
+// Looks through Parameter and Subclassed to the tensor itself, of any form. Absent for a
+// non-tensor.
+Ref unwrap_tensor(const Graph& graph, Ref ref);
+
+// The tensors that mappings, lists and tuples lead to, once for each path. A container is not
+// entered again from inside itself. Throws past limits::path_steps.
+std::vector<FoundTensor> list_all_tensors(const Graph& graph, Ref root);
+
+// Those of them that are strided, have data, and are not quantised: the adapter protocol's rows.
+std::vector<FoundTensor> list_tensors(const Graph& graph, Ref root);
+
+// The entries of a dict, OrderedDict, defaultdict, Counter or dict subclass as Python would have
+// them, so a repeated key keeps its first place and its last value. Empty for anything else.
+std::vector<Entry> mapping_entries(const Graph& graph, Ref ref);
+
+}  // namespace ptspec

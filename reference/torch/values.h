@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "reference/object/graph.h"
+
+// The elements of a strided tensor.
+namespace ptspec {
+
+Dims contiguous_strides(const Dims& size);
+
+// A contiguous tensor on a storage of its own. `data` is row-major and little-endian.
+Ref make_tensor(Graph& graph, DType dtype, Dims size, std::string data);
+
+// Throws Error::invalid unless every element lies inside the storage and the fields fit together.
+void check_tensor(const Graph& graph, const Tensor& tensor);
+
+// These two saturate at UINT64_MAX.
+uint64_t element_count(const Dims& size);
+uint64_t logical_size(const Tensor& tensor);
+
+// Throws if the tensors together expand past limits::expanded_bytes. Call it before reading the
+// values of tensors from a file that anyone may have made.
+void check_expansion(const Graph& graph, std::span<const Tensor* const> tensors);
+
+// The logical values: row-major, little-endian, conj and neg applied. Checks the storage's CRC.
+void stream_values(const Graph& graph, const Tensor& tensor, const Blob::Consumer& consume);
+std::string read_values(const Graph& graph, const Tensor& tensor);
+
+}  // namespace ptspec
