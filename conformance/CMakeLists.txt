@@ -5,4 +5,5 @@ find_package(Threads REQUIRED)
 
 # In the order of their dependencies.
 add_subdirectory(support)
+add_subdirectory(corpus)
 add_subdirectory(cli)

@@ -1,0 +1,4 @@
+ptspec_part(corpus PUBLIC ptspec_support)
+set_source_files_properties(locate.cpp PROPERTIES
+  COMPILE_DEFINITIONS PTSPEC_CHECKOUT="${PROJECT_SOURCE_DIR}"
+  SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+namespace ptspec::corpus {
+
+// The folder of the running executable, with symbolic links followed. Empty if it is unknown.
+std::filesystem::path executable_folder();
+
+// The checkout that this program was built from. It need not exist any more.
+std::filesystem::path source_folder();
+
+}  // namespace ptspec::corpus
