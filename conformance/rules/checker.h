@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reference/checkpoint.h"
+#include "reference/support/blob.h"
+#include "reference/support/error.h"
+
+// Judges a file by the rules of SPEC.md, without torch.
+namespace ptspec::rules {
+
+struct Judgement {
+  bool valid = false;         // A conforming reader gets the right values. CRCs were checked.
+  bool canonical = false;     // The detected profile writes exactly these bytes.
+  bool mmap = false;          // Every storage can be used in place, and torch.load can map it.
+  bool weights_only = false;  // torch.load of 2.14 accepts it by default, given map_location="cpu".
+
+  // Of an invalid file, the first says why, and has no rule if the file is past a limit.
+  std::vector<Finding> findings;
+
+  // Why not, for each answer that is no.
+  std::string why_not_mmap;
+  std::optional<Finding> why_not_weights_only;
+
+  std::optional<Checkpoint> checkpoint;  // With the detected profile. Present if it loaded.
+};
+
+// A fault of the file is part of the answer. These throw only when it cannot be read at all.
+Judgement check(const std::filesystem::path& path);
+Judgement check(const BlobPtr& file);
+
+// Why default torch.load of 2.14 refuses the file; nothing if it accepts it. Cheaper than check().
+std::optional<Finding> weights_only_refusal(const BlobPtr& file);
+
+}  // namespace ptspec::rules
