@@ -6,4 +6,5 @@ find_package(Threads REQUIRED)
 # In the order of their dependencies.
 add_subdirectory(support)
 add_subdirectory(corpus)
+add_subdirectory(runner)
 add_subdirectory(cli)
