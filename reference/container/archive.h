@@ -20,6 +20,9 @@ struct Record {
   uint64_t data_offset = 0;
 };
 
+// Whether two names are equal but for ASCII case, which torch ignores.
+bool same_record_name(std::string_view a, std::string_view b);
+
 // The records of a ZIP file, all under one top folder and with no name twice.
 class Archive {
  public:

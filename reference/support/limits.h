@@ -15,6 +15,8 @@ inline constexpr uint64_t kPickleBytes = 2'048 * kMiB;
 // Values that a pickle makes or pushes. A tensor takes about 20.
 inline constexpr uint64_t kObjects = 16'000'000;
 inline constexpr uint64_t kRecords = 1'000'000;
+// Archives around a checkpoint. A .tar.gz is two.
+inline constexpr size_t kWrappers = 4;
 inline constexpr size_t kRank = 1'024;
 // Digits of an integer written in decimal; CPython has the same limit.
 inline constexpr size_t kDecimalDigits = 4'300;

@@ -1,0 +1,70 @@
+#include "reference/container/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "reference/container/posix.h"
+#include "reference/container/spool.h"
+
+namespace ptspec {
+namespace {
+
+class FileBlob final : public Blob {
+ public:
+  FileBlob(std::unique_ptr<Descriptor> file, uint64_t size) : file_(std::move(file)), size_(size) {}
+
+  uint64_t size() const override { return size_; }
+
+  // Small reads share a window, or 100,000 tiny records would cost 300,000 system calls.
+  void read(uint64_t offset, std::span<char> out) const override {
+    if (out.size() > kWindow / 4 || offset + out.size() > size_) return file_->read_at(offset, out);
+    const std::scoped_lock lock(mutex_);
+    if (offset < window_start_ || offset + out.size() > window_start_ + window_.size()) {
+      std::string fresh = std::exchange(window_, {});
+      fresh.resize(std::min<uint64_t>(kWindow, size_ - offset));
+      file_->read_at(offset, fresh);
+      window_ = std::move(fresh);
+      window_start_ = offset;
+    }
+    window_.copy(out.data(), out.size(), offset - window_start_);
+  }
+
+ private:
+  static constexpr size_t kWindow = size_t{16} * 1024;
+
+  std::unique_ptr<Descriptor> file_;
+  uint64_t size_;
+  mutable std::mutex mutex_;
+  mutable std::string window_;
+  mutable uint64_t window_start_ = 0;
+};
+
+BlobPtr drain_pipe(const Descriptor& pipe) {
+  auto spool = std::make_shared<Spool>();
+  std::string chunk(Blob::kChunk, '\0');
+  while (const size_t count = pipe.read_some(chunk)) spool->write({chunk.data(), count});
+  return spool;
+}
+
+}  // namespace
+
+BlobPtr open_file(const std::filesystem::path& path) {
+  auto file =
+      std::make_unique<Descriptor>(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path, "open");
+  struct stat status {};
+  if (::fstat(file->number(), &status) != 0) throw system_error(path, "open");
+  if (S_ISREG(status.st_mode)) return std::make_shared<FileBlob>(std::move(file), status.st_size);
+  if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {  // /dev/zero would never end.
+    Error error = Error::io("cannot read: it is a terminal or a device, not a file or a pipe");
+    error.set_file(path.string());
+    throw Error(error);
+  }
+  return drain_pipe(*file);
+}
+
+}  // namespace ptspec

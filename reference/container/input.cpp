@@ -1,0 +1,144 @@
+#include "reference/container/input.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "reference/container/file.h"
+#include "reference/container/identify.h"
+#include "reference/container/intake.h"
+#include "reference/container/layout.h"
+#include "reference/container/members.h"
+#include "reference/container/zip_scanner.h"
+#include "reference/support/limits.h"
+#include "reference/support/text.h"
+
+namespace ptspec {
+namespace {
+
+// Through stream(), so that a large compressed member is not inflated whole for its first bytes.
+std::string member_head(const Record& member) {
+  struct Enough {};
+  std::string head;
+  try {
+    member.data->stream([&](std::string_view chunk) {
+      head = chunk.substr(0, kHeadSize);
+      throw Enough{};
+    });
+  } catch (const Enough&) {
+    return head;
+  }
+  return head;
+}
+
+BlobPtr only_checkpoint_among(Members members, std::string_view format, Intake& intake) {
+  std::erase_if(members, [](const Record& member) {
+    return member.name.ends_with('/') || is_macos_metadata(member);
+  });
+  const Record* found = nullptr;
+  for (const Record& member : members) {
+    const FileFormat inner = identify(member_head(member));
+    // Among other files, a gzip or tar member is more likely data than a checkpoint.
+    const bool wrapper = inner == FileFormat::Gzip || inner == FileFormat::Tar;
+    if (inner == FileFormat::Other || (wrapper && members.size() > 1)) continue;
+    if (found != nullptr) {
+      throw Error::invalid("file.kind",
+                           fmt::format("this is a {} archive that holds both {} and {}; unpack it, "
+                                       "and give one of them",
+                                       format, repr(found->name), repr(member.name)));
+    }
+    found = &member;
+  }
+  if (found == nullptr) throw explain_other_archive(members, format);
+  intake.repair({"file.kind", fmt::format("this is a {} archive with {} inside it, so unpack it",
+                                          format, repr(found->name))});
+  found->data->verify();
+  return found->data;
+}
+
+BlobPtr unwrap_gzip(const Blob& file, Intake& intake) {
+  const std::string head = gunzip_head(file, kHeadSize);
+  if (identify(head) == FileFormat::Other) {
+    throw Error::invalid("file.kind", "this is a gzip file. Of what it holds: " +
+                                          explain_other_file(head).finding().message);
+  }
+  const bool tar = identify(head) == FileFormat::Tar;
+  intake.repair({"file.kind", tar ? "this is a tar archive compressed with gzip, so unpack it"
+                                  : "this is compressed with gzip, so run gunzip on it"});
+  return gunzip(file, intake);
+}
+
+FileFormat format_of(const Blob& file) {
+  const std::string head = file.read(0, std::min<uint64_t>(file.size(), kHeadSize));
+  const FileFormat format = identify(head);
+  if (format != FileFormat::Other) return format;
+  const auto directory = zip::find_directory(file);
+  if (directory && directory->start > 0) return FileFormat::Zip;
+  throw explain_other_file(head);
+}
+
+// The folder that has data.pkl: the one given, or the top folder that unzipping made in it.
+std::filesystem::path find_unzipped(const std::filesystem::path& folder) {
+  std::error_code failure;
+  if (std::filesystem::exists(folder / "data.pkl", failure)) return folder;
+  std::vector<std::filesystem::path> found;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, failure)) {
+    if (std::filesystem::exists(entry.path() / "data.pkl", failure)) found.push_back(entry.path());
+  }
+  if (found.size() == 1) return found[0];
+  throw Error::io("this is a folder (directory), not a file; name a checkpoint in it");
+}
+
+Input open_folder(const std::filesystem::path& path, Repair repair) {
+  const std::filesystem::path folder = std::filesystem::canonical(find_unzipped(path));
+  Intake intake(repair, 0);
+  intake.repair({"file.kind",
+                 "this is a folder that holds an unzipped checkpoint, and torch.load wants the ZIP "
+                 "file itself"});
+  Members members = folder_members(folder);
+  for (Record& member : members) member.name.insert(0, folder.filename().string() + "/");
+  refuse_other_torch_archive(members, FileFormat::Zip);
+  if (!has_checkpoint_records(members)) throw Error::io("data.pkl in this folder is not a file");
+  Archive archive = arrange_records(std::move(members), intake);
+  return {.archive = std::move(archive), .findings = intake.take_findings()};
+}
+
+}  // namespace
+
+Input open_input(const BlobPtr& file, Repair repair) {
+  Intake intake(repair, file->size());
+  BlobPtr inner = file;
+  for (size_t wrappers = 0; wrappers <= limits::kWrappers; ++wrappers) {
+    const FileFormat format = format_of(*inner);
+    if (format == FileFormat::Legacy) return {.legacy = inner, .findings = intake.take_findings()};
+    if (format == FileFormat::Gzip) {
+      inner = unwrap_gzip(*inner, intake);
+      continue;
+    }
+    const bool zipped = format == FileFormat::Zip;
+    Members members = zipped ? zip_members(inner, intake) : tar_members(inner);
+    refuse_other_torch_archive(members, format);
+    if (zipped && has_checkpoint_records(members)) {
+      Archive archive = arrange_records(std::move(members), intake);
+      note_placement(archive, intake);
+      return {.archive = std::move(archive), .findings = intake.take_findings()};
+    }
+    inner = only_checkpoint_among(std::move(members), zipped ? "ZIP" : "tar", intake);
+  }
+  throw Error::limit(fmt::format("archives are wrapped in each other past the limit of {} levels",
+                                 limits::kWrappers));
+}
+
+Input open_input(const std::filesystem::path& path, Repair repair) {
+  try {
+    std::error_code reported_by_open;
+    if (std::filesystem::is_directory(path, reported_by_open)) return open_folder(path, repair);
+    return open_input(open_file(path), repair);
+  } catch (Error& error) {
+    error.set_file(path.string());
+    throw;
+  }
+}
+
+}  // namespace ptspec

@@ -1,0 +1,116 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "reference/container/crc.h"
+#include "reference/container/libzip_archive.h"
+#include "reference/container/members.h"
+#include "reference/container/zip_format.h"
+#include "reference/container/zip_scanner.h"
+#include "reference/support/text.h"
+
+namespace ptspec {
+namespace {
+
+constexpr uint16_t kMethodStored = 0;
+constexpr uint16_t kMethodDeflate = 8;
+constexpr uint16_t kMethodBzip2 = 12;
+
+void judge_surroundings(const Blob& file, const zip::Directory& directory, Intake& intake) {
+  if (directory.start > 0 && zip::has_at(file, 0, zip::kLocalHeader)) {
+    throw Error::invalid(
+        "zip.directory",
+        fmt::format("a second archive starts here, as when two files are joined or a download "
+                    "is appended to its first try; `tail -c +{}` gives that one alone",
+                    directory.start + 1),
+        {.offset = directory.start});
+  }
+  if (directory.start > 0) {
+    intake.repair({"file.kind",
+                   fmt::format("{} leading bytes come before the ZIP archive", directory.start),
+                   {.offset = 0}});
+  }
+  const uint64_t trailing = file.size() - directory.end;
+  if (trailing == 0) return;
+  Finding finding{"zip.directory",
+                  fmt::format("{} trailing bytes follow the end of the archive", trailing),
+                  {.offset = directory.end}};
+  // Readers look for the end record only as far back as the longest comment could put it.
+  if (trailing > zip::kMax16) return intake.repair(std::move(finding));
+  finding.message += "; `ptspec rewrite` drops them";
+  intake.note(std::move(finding));
+}
+
+void judge_method(const LibzipArchive::Entry& entry, const Place& place, Intake& intake,
+                  bool& told) {
+  const auto record = [&] { return "record " + repr(entry.name); };
+  if (entry.encrypted) {
+    throw Error::invalid("zip.method",
+                         record() + " is encrypted; unzip the archive with its password", place);
+  }
+  if (entry.method == kMethodBzip2) {
+    if (std::exchange(told, true)) return;
+    intake.repair({"zip.method", record() + " is compressed with bzip2", place});
+  } else if (entry.method != kMethodStored && entry.method != kMethodDeflate) {
+    throw Error::invalid(
+        "zip.method",
+        fmt::format("{} is compressed with method {}, and torch.load knows only deflate; unzip "
+                    "the archive, then give the folder to `ptspec rewrite`",
+                    record(), entry.method),
+        place);
+  } else if (entry.method == kMethodStored && entry.size != entry.stored_size) {
+    throw Error::invalid("zip.directory",
+                         fmt::format("{} is not compressed, yet has two sizes, {} and {}: the "
+                                     "archive is damaged, so fetch or save it again",
+                                     record(), entry.size, entry.stored_size),
+                         place);
+  }
+}
+
+Error ambiguous_directory() {
+  return Error::invalid("zip.directory",
+                        "the end records lead to two different central directories, so readers "
+                        "would disagree; fetch or save the file again");
+}
+
+}  // namespace
+
+Members zip_members(const BlobPtr& file, Intake& intake) {
+  const auto directory = zip::find_directory(*file);
+  if (!directory) return salvage_zip_members(file, intake);
+  judge_surroundings(*file, *directory, intake);
+  const BlobPtr archive = slice_blob(file, directory->start, directory->end - directory->start);
+  const std::vector<zip::Extent> extents = zip::scan_extents(*archive, *directory, intake);
+
+  const LibzipArchive libzip(archive);
+  if (libzip.count() != extents.size()) throw ambiguous_directory();
+  Members members;
+  members.reserve(extents.size());
+  uint64_t inflated = 0;
+  bool told_of_method = false;
+  for (const zip::Extent& extent : extents) {
+    const LibzipArchive::Entry entry = libzip.entry(members.size());
+    if (entry.stored_size != extent.stored_size) throw ambiguous_directory();
+    judge_method(entry, {.offset = extent.header_offset}, intake, told_of_method);
+    intake.check_inflated(entry.size);  // Alone first, so that the sum cannot wrap.
+    intake.check_inflated(inflated += entry.size);
+
+    const bool compressed = entry.method != kMethodStored;
+    BlobPtr data = compressed ? libzip.inflate(members.size(), extent.data_offset)
+                              : slice_blob(archive, extent.data_offset, entry.size);
+    std::string name(entry.name);
+    data = checked_blob(std::move(data), {entry.crc, name, extent.data_offset});
+    members.push_back({std::move(name), std::move(data), entry.crc, compressed,
+                       extent.header_offset, extent.data_offset});
+  }
+  const auto in_file_order = [](const Record& a, const Record& b) {
+    return a.header_offset < b.header_offset;
+  };
+  if (!std::is_sorted(members.begin(), members.end(), in_file_order)) {
+    std::stable_sort(members.begin(), members.end(), in_file_order);
+  }
+  return members;
+}
+
+}  // namespace ptspec

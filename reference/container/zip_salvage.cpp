@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <utility>
+
+#include "reference/container/crc.h"
+#include "reference/container/members.h"
+#include "reference/container/zip_format.h"
+#include "reference/container/zip_scanner.h"
+#include "reference/support/text.h"
+
+namespace ptspec {
+namespace {
+
+struct DataDescriptor {
+  uint64_t data_size;
+  uint32_t crc;
+};
+
+// torch leaves the size out of a local header. The descriptor that ends the data is the first one
+// that states its own distance from the start.
+std::optional<DataDescriptor> find_data_descriptor(const Blob& file, uint64_t start, size_t width) {
+  const size_t length = 8 + 2 * width;
+  uint64_t step = 256;  // Most records are tiny, and a few are huge.
+  for (uint64_t from = start; from < file.size();) {
+    const std::string window = file.read(from, std::min(step + length, file.size() - from));
+    for (size_t at = window.find(zip::kDescriptor); at < step && at + length <= window.size();
+         at = window.find(zip::kDescriptor, at + 1)) {
+      const uint64_t size = from + at - start;
+      if (zip::field(window, at + 8, width) != size) continue;
+      return {{size, static_cast<uint32_t>(zip::field(window, at + 4, 4))}};
+    }
+    from += step;
+    step = std::min<uint64_t>(4 * step, Blob::kChunk);
+  }
+  return std::nullopt;
+}
+
+// Reads the record whose header is at `at`, and moves `at` past it.
+Record salvage_record(const BlobPtr& file, uint64_t& at) {
+  const auto take = [&](uint64_t count) {
+    if (count > file->size() - at) throw truncated_file("it ends in a ZIP header", file->size());
+    return file->read(std::exchange(at, at + count), count);
+  };
+  Record record{.header_offset = at};
+  const std::string header = take(zip::kLocalHeaderSize);
+  record.name = take(zip::field(header, 26, 2));
+  const std::string extras = take(zip::field(header, 28, 2));
+  const auto zip64 = zip::find_zip64_extra(extras);
+  record.data_offset = at;
+  record.compressed = zip::field(header, 8, 2) != 0;
+  record.crc = static_cast<uint32_t>(zip::field(header, 14, 4));
+
+  uint64_t size = zip::field(header, 18, 4);
+  if (size == zip::kMax32 && zip64 && zip64->size() >= 16) size = zip::field(*zip64, 8, 8);
+  size_t descriptor_size = 0;
+  if ((zip::field(header, 6, 2) & zip::kHasDescriptor) != 0) {
+    const size_t width = zip64 ? 8 : 4;
+    const auto descriptor = find_data_descriptor(*file, at, width);
+    size = descriptor ? descriptor->data_size : file->size();
+    record.crc = descriptor ? descriptor->crc : 0;
+    descriptor_size = 8 + 2 * width;
+  }
+  if (size > file->size() - at) {
+    throw truncated_file("it ends in record " + repr(record.name), file->size());
+  }
+  record.data = checked_blob(slice_blob(file, at, size), {record.crc, record.name, at});
+  at += size + descriptor_size;
+  return record;
+}
+
+}  // namespace
+
+Members salvage_zip_members(const BlobPtr& file, Intake& intake) {
+  Members members;
+  uint64_t at = 0;
+  while (zip::has_at(*file, at, zip::kLocalHeader)) {
+    members.push_back(salvage_record(file, at));
+    check_record_count(members.size());
+  }
+  // An end record in its place means that the file was not cut.
+  const bool has_end = zip::has_at(*file, file->size() - zip::kEndSize, zip::kEnd);
+  const bool all_there = zip::has_at(*file, at, zip::kCentralEntry) &&
+                         std::none_of(members.begin(), members.end(),
+                                      [](const Record& member) { return member.compressed; });
+  const std::string damage = "the end records do not lead to the central directory";
+  if (all_there && has_end) {
+    intake.repair({"zip.directory", damage, {.offset = file->size() - zip::kEndSize}});
+  } else if (all_there) {
+    intake.repair({"file.complete",
+                   "the file does not close with a ZIP end record, so it is truncated or "
+                   "overwritten there, but all of its records are whole",
+                   {.offset = file->size()}});
+  } else if (has_end) {
+    throw Error::invalid("zip.directory", damage + "; fetch or save the file again",
+                         {.offset = file->size() - zip::kEndSize});
+  } else {
+    throw truncated_file(members.empty()
+                             ? "it ends in a ZIP header"
+                             : "nothing whole follows record " + repr(members.back().name),
+                         at);
+  }
+  return members;
+}
+
+}  // namespace ptspec
