@@ -1,0 +1,138 @@
+#include "reference/container/input.h"
+
+#include <gmock/gmock.h>
+
+#include "reference/container/libzip_archive.h"
+#include "reference/container/testing.h"
+#include "reference/container/zip_format.h"
+#include "reference/container/zip_scanner.h"
+
+// Damage to the ZIP structure. Forms that other tools make are in fuzz/awkward_test.py.
+namespace ptspec::container_testing {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+const NamedBytes kSampleRecords = {
+    {"data.pkl", "\x80\x02N."}, {"data/0", "tensor"}, {"data/1", ""}, {"version", "3\n"}};
+
+std::string refusal_of(const std::string& file, Repair repair = Repair::No) {
+  return message_of([&] {
+    const Input input = open_input(memory_blob(file), repair);
+    for (const Record& record : input.archive->records()) record.data->verify();
+  });
+}
+
+// The sample, with a field of the first structure that has `signature` set to `value`.
+std::string patched(std::string_view signature, size_t offset, size_t width, uint64_t value) {
+  std::string file = zip_of(kSampleRecords);
+  return file.replace(file.find(signature) + offset, width, little_endian(value, width));
+}
+
+void expect_sample_records(const Input& input) {
+  for (const auto& [name, bytes] : kSampleRecords) {
+    ASSERT_NE(input.archive->find(name), nullptr) << name;
+    EXPECT_EQ(input.archive->find(name)->data->read_all(), bytes) << name;
+  }
+}
+
+TEST(ZipScanner, FindsTheBytesThatLibzipReads) {
+  NamedBytes records;
+  for (size_t i = 0; i < 70; ++i) {
+    records.emplace_back(std::string(i + 1, 'n'), std::string(i * i, static_cast<char>(i)));
+  }
+  for (const uint64_t alignment : {1, 64, 100}) {
+    const BlobPtr file = memory_blob(zip_of(records, {.alignment = alignment}));
+    Intake intake(Repair::No, file->size());
+    const auto extents = zip::scan_extents(*file, *zip::find_directory(*file), intake);
+    const LibzipArchive libzip(file);
+    ASSERT_EQ(extents.size(), libzip.count());
+    for (size_t i = 0; i < extents.size(); ++i) {
+      EXPECT_EQ(file->read(extents[i].data_offset, extents[i].stored_size),
+                libzip.inflate(i, 0)->read_all());
+    }
+  }
+}
+
+TEST(OpenInput, FindsNothingWrongWithOurOwnArchive) {
+  const Input input = open_input(memory_blob(zip_of(kSampleRecords, {.prefix = "m"})), Repair::No);
+  EXPECT_EQ(input.archive->prefix(), "m");
+  EXPECT_THAT(input.findings, testing::IsEmpty());
+  expect_sample_records(input);
+}
+
+TEST(OpenInput, NamesTheRuleThatADamagedFieldBreaks) {
+  const auto entry = [](size_t offset, size_t width, uint64_t value) {
+    return refusal_of(patched(zip::kCentralEntry, offset, width, value));
+  };
+  EXPECT_THAT(entry(8, 2, 1), AllOf(HasSubstr("encrypted"), HasSubstr("[zip.method]")));
+  EXPECT_THAT(entry(10, 2, 93), HasSubstr("[zip.method]"));
+  EXPECT_THAT(entry(10, 2, 8), HasSubstr("does not inflate"));
+  EXPECT_THAT(entry(16, 4, 1), HasSubstr("[zip.crc]"));
+  EXPECT_THAT(entry(20, 4, 1'000'000), HasSubstr("[zip.data-offset]"));
+  EXPECT_THAT(entry(20, 4, zip::kMax32), HasSubstr("[zip.zip64]"));
+  EXPECT_THAT(entry(24, 4, 3), HasSubstr("two sizes"));
+  EXPECT_THAT(entry(28, 2, 60'000), HasSubstr("[zip.directory]"));
+  EXPECT_THAT(entry(32, 2, 1), HasSubstr("no signature"));
+  EXPECT_THAT(entry(42, 4, 1), HasSubstr("[zip.data-offset]"));
+  EXPECT_THAT(entry(42, 4, 1'000'000), HasSubstr("[zip.data-offset]"));
+  EXPECT_THAT(refusal_of(patched(zip::kZip64End, 32, 8, 4)), HasSubstr("holds more"));
+  EXPECT_THAT(refusal_of(patched(zip::kZip64End, 32, 8, 6)), HasSubstr("holds fewer"));
+  EXPECT_THAT(refusal_of(patched(zip::kZip64End, 32, 8, 1ULL << 62U)), HasSubstr("holds fewer"));
+  EXPECT_THAT(refusal_of(patched(zip::kZip64End, 48, 8, ~0ULL)), HasSubstr("[zip.directory]"));
+}
+
+TEST(OpenInput, RefusesANameTwiceInAnyCase) {
+  EXPECT_THAT(refusal_of(zip_of({{"data.pkl", "N."}, {"data/a", "1"}, {"DATA/A", "2"}})),
+              HasSubstr("[zip.unique-names]"));
+}
+
+TEST(OpenInput, NotesALocalNameUnlikeTheCentralOne) {
+  const std::string file = patched(zip::kLocalHeader, zip::kLocalHeaderSize, 1, 'X');
+  EXPECT_EQ(open_input(memory_blob(file), Repair::No).findings.at(0).rule, "zip.headers");
+}
+
+TEST(OpenInput, CallsEveryCutTruncatedAndRepairsOnlyThoseThatLoseNoRecord) {
+  const std::string file = zip_of(kSampleRecords);
+  const size_t whole_from = file.find(zip::kCentralEntry) + zip::kCentralEntry.size();
+  for (size_t size = 1; size < file.size(); ++size) {
+    const std::string cut = file.substr(0, size);
+    ASSERT_THAT(refusal_of(cut), AllOf(HasSubstr("truncated"), HasSubstr("[file.complete]")));
+    if (size < whole_from) {
+      ASSERT_THAT(refusal_of(cut, Repair::Yes), HasSubstr("truncated")) << size;
+    } else {
+      expect_sample_records(open_input(memory_blob(cut), Repair::Yes));
+    }
+  }
+}
+
+TEST(OpenInput, IsNotMisledByAnArchiveInsideATensor) {
+  const std::string inner = zip_of({{"data.pkl", "inner"}});
+  const std::string empty_archive = std::string(zip::kEnd) + std::string(18, '\0');
+  NamedBytes records = kSampleRecords;
+  records.emplace_back("data/2", inner + empty_archive);
+  records.emplace_back("data/3", std::string(100, 'x'));
+  const std::string file = zip_of(records);
+  expect_sample_records(open_input(memory_blob(file), Repair::No));
+  EXPECT_THAT(refusal_of(file.substr(0, file.find("xxxx") + 4), Repair::Yes),
+              HasSubstr("ends in record 'archive/data/3'"));
+}
+
+TEST(OpenInput, RefusesTwoArchivesInOneFile) {
+  const std::string file = zip_of(kSampleRecords);
+  EXPECT_THAT(refusal_of(file + file, Repair::Yes), HasSubstr("a second archive"));
+}
+
+TEST(OpenInput, PassesOnAFailedReadFromInsideLibzip) {
+  struct Failing : Blob {
+    uint64_t size() const override { return 1000; }
+    void read(uint64_t /*offset*/, std::span<char> /*out*/) const override {
+      throw Error::io("the disk is gone");
+    }
+  };
+  EXPECT_EQ(message_of([] { LibzipArchive(std::make_shared<Failing>()); }), "the disk is gone");
+}
+
+}  // namespace
+}  // namespace ptspec::container_testing
