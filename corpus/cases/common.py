@@ -1,0 +1,39 @@
+"""Objects that several topics start from."""
+
+ONE = "{'w': torch.arange(1., 13.).reshape(3, 4)}"
+TWO = "{'a': torch.arange(1., 4.), 'b': torch.arange(4., 9.)}"
+WINDOW = "{'w': torch.arange(1., 13.)[4:7]}"
+# Storages of one size, so that mixing them up gives wrong values and no error.
+TWELVE = "{f't{i}': torch.arange(1., 4.) + 10 * i for i in range(12)}"
+
+# Random initial weights differ between processors, so a model gets its own.
+FILL = """\
+def filled(model):
+    start = 1
+    for tensor in model.state_dict().values():
+        count = tensor.numel()
+        values = torch.arange(start, start + count).reshape(tensor.shape)
+        tensor.copy_(values / 64. if tensor.is_floating_point() else values)
+        start += count
+    return model
+"""
+
+# One step of an optimizer, on gradients that every processor treats alike.
+STEP = """\
+def stepped(optimizer):
+    for index, parameter in enumerate(p for g in optimizer.param_groups for p in g['params']):
+        values = torch.arange(1., parameter.numel() + 1) + 16 * index
+        parameter.grad = values.reshape(parameter.shape)
+    optimizer.step()
+    return optimizer
+"""
+
+
+def between(value: str) -> str:
+    """Puts a value between two tensors. A reader that stumbles on it loses the second."""
+    return f"{{'a': torch.arange(1., 4.), 'x': {value}, 'b': torch.arange(4., 9.)}}"
+
+
+def byte_ramp(count: int) -> str:
+    """A uint8 tensor whose period, a prime, hides no error of a power of two in an index."""
+    return f"(torch.arange({count}) % 251 + 1).to(torch.uint8)"
