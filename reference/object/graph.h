@@ -27,6 +27,8 @@ namespace ptspec {
 enum class Kind : uint8_t { PTSPEC_KINDS(PTSPEC_ENUMERATOR) };
 #undef PTSPEC_ENUMERATOR
 
+std::string_view to_string(Kind kind);
+
 // An arena of Python objects. A Ref stays valid, and so does a reference to a value, while more
 // objects are added. Sharing and cycles are simply the same Ref in several places.
 class Graph {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "reference/object/ref.h"
@@ -21,6 +22,8 @@ enum class DType : uint8_t {
   Int1, Int2, Int3, Int4, Int5, Int6, Int7, UInt1, UInt2, UInt3, UInt4, UInt5, UInt6, UInt7,
   // clang-format on
 };
+
+std::string_view to_string(DType dtype);  // "float32"
 
 using Dims = std::vector<int64_t>;
 

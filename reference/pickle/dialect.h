@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "reference/support/version.h"
 
 namespace ptspec::pickle {
+
+inline constexpr int kHighestProtocol = 5;
+inline constexpr size_t kBatchSize = 1000;
 
 // CPython has two picklers. torch uses the one written in C, unless it is given a pickle_module.
 enum class Flavour : uint8_t { C, Python };
@@ -17,5 +21,11 @@ struct Dialect {
 
   friend bool operator==(const Dialect&, const Dialect&) = default;
 };
+
+// The first Python that writes a nested class without memoising the class around it.
+inline constexpr Version kInlineGetattrSince{3, 12};
+
+// Throws Error::usage for a protocol that cannot be written.
+void validate(const Dialect& dialect);
 
 }  // namespace ptspec::pickle

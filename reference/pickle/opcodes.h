@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -22,6 +23,16 @@ enum class Argument : uint8_t {
   BytesI32,
   BytesU64,  // A length, then that many bytes.
 };
+
+// The bytes of an argument's number, or of the length that precedes its payload.
+constexpr size_t width(Argument argument) {
+  using enum Argument;
+  if (argument == U8 || argument == BytesU8) return 1;
+  if (argument == U16) return 2;
+  if (argument == U32 || argument == I32 || argument == BytesU32 || argument == BytesI32) return 4;
+  if (argument == U64 || argument == F64 || argument == BytesU64) return 8;
+  return 0;
+}
 
 // X(name, code, argument, first protocol)
 // clang-format off

@@ -34,6 +34,9 @@ constexpr uint64_t expanded_bytes(uint64_t stored_bytes) { return 256 * kMiB + 6
 
 namespace ptspec {
 
+// Throws the error for a pickle past limits::kObjects.
+[[noreturn]] void refuse_objects();
+
 // Counts one level of a recursive walk while it lives, and throws past limits::kNesting.
 class NestingGuard {
  public:

@@ -14,6 +14,9 @@ namespace ptspec {
 
 enum class Container : uint8_t { Zip, Legacy };
 
+// Above this, the length of the padding no longer fits its field.
+inline constexpr uint64_t kLargestAlignment = 65536;
+
 // The third pickle of a legacy file. No reader uses it.
 struct SysInfo {
   // Before Python 3.6, dicts had no fixed order.

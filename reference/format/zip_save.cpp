@@ -1,0 +1,77 @@
+#include <algorithm>
+
+#include "reference/container/zip_writer.h"
+#include "reference/format/zip_format.h"
+#include "reference/torch/release.h"
+#include "reference/torch/torch_pickler.h"
+
+namespace ptspec {
+namespace {
+
+void write_pickle(ZipWriter& zip, const Checkpoint& checkpoint, std::string_view bytes) {
+  // The header before the pickle depends on its length, so an observer gets a second run.
+  zip.write_record("data.pkl", bytes, [&](Observer& observer) {
+    NullSink nowhere;
+    TorchPickler(checkpoint, nowhere, &observer).dump_checkpoint();
+  });
+}
+
+void write_storages(ZipWriter& zip, const Profile& profile, std::vector<SavedStorage> storages) {
+  // Sorting the keys as text puts 10 before 2.
+  if (!has(profile.torch, Feature::FormatVersion))
+    std::ranges::sort(storages, {}, &SavedStorage::key);
+  for (const SavedStorage& storage : storages) {
+    if (profile.skip_data) {
+      zip.write_record_metadata("data/" + storage.key, storage.data->size());
+    } else {
+      zip.write_record("data/" + storage.key, *storage.data);
+    }
+  }
+}
+
+}  // namespace
+
+std::string prefix_for(const std::filesystem::path& path, Version torch) {
+  const std::string& text = path.native();
+  const bool ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+  // In both cases torch opens the file itself and hands the writer only a stream.
+  const bool as_stream =
+      has(torch, Feature::VersionThreeLast) && !has(torch, Feature::PrefixFromPath);
+  if (as_stream || (has(torch, Feature::AsciiPrefix) && !ascii)) return "archive";
+  const std::string name = text.substr(text.find_last_of("/\\") + 1);
+  const std::string stem = name.substr(0, name.rfind('.'));
+  if (!stem.empty()) return stem;
+  throw Error::unsaveable("zip.prefix",
+                          "torch takes the archive's top folder from the file's name, "
+                          "and this name has nothing before its extension");
+}
+
+void save_zip(const Checkpoint& checkpoint, const std::string& prefix, Sink& sink,
+              Observer* observer) {
+  const Profile& profile = checkpoint.profile;
+  const auto since = [&](Feature feature) { return has(profile.torch, feature); };
+
+  // Whatever torch refuses, it refuses here, before the first byte is written.
+  StringSink pickle;
+  std::vector<SavedStorage> storages = TorchPickler(checkpoint, pickle, nullptr).dump_checkpoint();
+
+  ZipWriter zip(sink, {prefix, profile.alignment, profile.crc, profile.host}, observer);
+  if (!since(Feature::VersionThreeLast)) {
+    zip.write_record("version", since(Feature::VersionTwo) ? "2\n" : "1\n");
+  }
+  write_pickle(zip, checkpoint, pickle.bytes);
+  if (since(Feature::FormatVersion)) {
+    zip.write_record(".format_version", "1");
+    zip.write_record(".storage_alignment", std::to_string(profile.alignment));
+  }
+  if (since(Feature::ByteOrderAndId) && !profile.late_byteorder)
+    zip.write_record("byteorder", "little");
+  write_storages(zip, profile, std::move(storages));
+  if (since(Feature::VersionThreeLast)) zip.write_record("version", "3\n");
+  if (profile.late_byteorder) zip.write_record("byteorder", "little");
+  if (since(Feature::ByteOrderAndId))
+    zip.write_record(".data/serialization_id", zip.serialization_id());
+  zip.write_end_of_file();
+}
+
+}  // namespace ptspec

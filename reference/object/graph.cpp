@@ -1,0 +1,247 @@
+#include "reference/object/graph.h"
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <tuple>
+#include <type_traits>
+
+#include "reference/support/error.h"
+#include "reference/support/text.h"
+
+namespace ptspec {
+namespace {
+
+template <class T>
+constexpr Kind kKindOf = Kind::None;
+#define PTSPEC_KIND_OF(Name) \
+  template <>                \
+  [[maybe_unused]] constexpr Kind kKindOf<Name> = Kind::Name;
+PTSPEC_KINDS(PTSPEC_KIND_OF)
+#undef PTSPEC_KIND_OF
+
+struct Slot {
+  Kind kind;
+  uint32_t index;
+};
+
+using NameTable = std::map<std::string, Ref, std::less<>>;
+
+Ref find_name(const NameTable& table, std::string_view name) {
+  const auto found = table.find(name);
+  return found == table.end() ? Ref{} : found->second;
+}
+
+}  // namespace
+
+// One deque for each kind keeps an int at 16 bytes, and keeps references valid as the graph grows.
+struct Graph::Arena {
+  const Arena* base = nullptr;
+  uint32_t first_id = 0;
+  std::vector<Slot> slots;
+#define PTSPEC_DEQUE(Name) std::deque<Name>,
+  std::tuple<PTSPEC_KINDS(PTSPEC_DEQUE) std::nullptr_t> values;
+#undef PTSPEC_DEQUE
+
+  NameTable interned;
+  NameTable own;
+  NameTable layouts;
+  std::map<std::string, NameTable, std::less<>> globals;
+
+  const Arena& owner(Ref ref) const { return ref.id < first_id ? base->owner(ref) : *this; }
+
+  Ref find(NameTable Arena::*table, std::string_view name) const {
+    const Ref ref = find_name(this->*table, name);
+    return ref || base == nullptr ? ref : base->find(table, name);
+  }
+
+  Ref find_global(std::string_view module, std::string_view name) const {
+    const auto names = globals.find(module);
+    const Ref ref = names == globals.end() ? Ref{} : find_name(names->second, name);
+    return ref || base == nullptr ? ref : base->find_global(module, name);
+  }
+
+  // The first object with a name becomes the one that the name stands for.
+  template <class T>
+  void register_name(Ref ref, const T& value) {
+    if constexpr (std::is_same_v<T, Str>) {
+      if (value.identity == StrIdentity::Interned) interned.emplace(value.text, ref);
+      if (value.identity == StrIdentity::Own) own.emplace(value.text, ref);
+    } else if constexpr (std::is_same_v<T, Layout>) {
+      layouts.emplace(value.name, ref);
+    } else if constexpr (std::is_same_v<T, Global>) {
+      if (value.extension_code == 0) globals[value.module].emplace(value.name, ref);
+    }
+  }
+
+  template <class T>
+  Slot store(Ref ref, T value) {
+    register_name(ref, value);
+    auto& all = std::get<std::deque<T>>(values);
+    all.push_back(std::move(value));
+    return {kKindOf<T>, static_cast<uint32_t>(all.size() - 1)};
+  }
+
+  Slot& own_slot(Ref ref) {
+    if (ref.id < first_id || ref.id - first_id >= slots.size()) {
+      throw Error::usage("object " + std::to_string(ref.id) + " is not this graph's to change");
+    }
+    return slots[ref.id - first_id];
+  }
+};
+
+Graph::Graph() : arena_(std::make_unique<Arena>()) {
+  add(None{});
+  add(Bool{false});
+  add(Bool{true});
+}
+
+Graph::Graph(const Graph& other) : arena_(std::make_unique<Arena>(*other.arena_)) {}
+Graph::Graph(Graph&& other) noexcept = default;
+Graph::~Graph() = default;
+
+Graph& Graph::operator=(Graph other) noexcept {
+  arena_ = std::move(other.arena_);
+  return *this;
+}
+
+Graph Graph::on_top_of(const Graph& base) {
+  Graph graph;
+  graph.arena_->slots.clear();
+  graph.arena_->base = base.arena_.get();
+  graph.arena_->first_id = static_cast<uint32_t>(base.size());
+  return graph;
+}
+
+size_t Graph::size() const { return arena_->first_id + arena_->slots.size(); }
+
+Kind Graph::kind(Ref ref) const {
+  if (ref.id >= size()) throw Error::usage("an object is absent, or belongs to another graph");
+  const Arena& owner = arena_->owner(ref);
+  return owner.slots[ref.id - owner.first_id].kind;
+}
+
+template <class T>
+Ref Graph::add(T value) {
+  const Ref ref{static_cast<uint32_t>(size())};
+  arena_->slots.push_back(arena_->store(ref, std::move(value)));
+  return ref;
+}
+
+template <class T>
+const T* Graph::get_if(Ref ref) const {
+  if (ref.id >= size()) return nullptr;
+  const Arena& owner = arena_->owner(ref);
+  const Slot slot = owner.slots[ref.id - owner.first_id];
+  return slot.kind == kKindOf<T> ? &std::get<std::deque<T>>(owner.values)[slot.index] : nullptr;
+}
+
+template <class T>
+const T& Graph::get(Ref ref) const {
+  if (const T* value = get_if<T>(ref)) return *value;
+  throw Error::usage("expected an object of kind " + std::string(to_string(kKindOf<T>)) + ", not " +
+                     std::string(to_string(kind(ref))));
+}
+
+template <class T>
+T& Graph::edit(Ref ref) {
+  get<T>(ref);
+  return std::get<std::deque<T>>(arena_->values)[arena_->own_slot(ref).index];
+}
+
+template <class T>
+void Graph::replace(Ref ref, T value) {
+  Slot& slot = arena_->own_slot(ref);
+  slot = arena_->store(ref, std::move(value));
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): Name is a type.
+#define PTSPEC_INSTANTIATE(Name)                       \
+  template Ref Graph::add<Name>(Name);                 \
+  template const Name* Graph::get_if<Name>(Ref) const; \
+  template const Name& Graph::get<Name>(Ref) const;    \
+  template Name& Graph::edit<Name>(Ref);               \
+  template void Graph::replace<Name>(Ref, Name);
+// NOLINTEND(bugprone-macro-parentheses)
+PTSPEC_KINDS(PTSPEC_INSTANTIATE)
+#undef PTSPEC_INSTANTIATE
+
+Ref Graph::none() { return {0}; }
+Ref Graph::boolean(bool value) { return {value ? 2U : 1U}; }
+Ref Graph::integer(int64_t value) { return add(Int{value}); }
+
+Ref Graph::str(std::string text) {
+  return is_singleton_text(text) ? intern(text) : add(Str{std::move(text)});
+}
+
+Ref Graph::intern(std::string_view text) {
+  const Ref known = find_interned(text);
+  return known ? known : add(Str{std::string(text), StrIdentity::Interned});
+}
+
+Ref Graph::own_str(std::string_view text) {
+  const Ref known = arena_->find(&Arena::own, text);
+  return known ? known : add(Str{std::string(text), StrIdentity::Own});
+}
+
+Ref Graph::ordered_dict(std::vector<Entry> entries, Ref state) {
+  return add(Object{.callable = global("collections", "OrderedDict"),
+                    .args = tuple({}),
+                    .dictitems = std::move(entries),
+                    .state = state});
+}
+
+Ref Graph::call(Ref callable, std::vector<Ref> args) {
+  return add(Object{.callable = callable, .args = tuple(std::move(args))});
+}
+
+Ref Graph::global(std::string_view module, std::string_view name) {
+  const Ref known = arena_->find_global(module, name);
+  return known ? known : add(Global{.module = std::string(module), .name = std::string(name)});
+}
+
+Ref Graph::layout(std::string_view name) {
+  const Ref known = arena_->find(&Arena::layouts, name);
+  return known ? known : add(Layout{std::string(name)});
+}
+
+bool Graph::adopt_as_interned(Ref str) {
+  const Str& value = get<Str>(str);
+  if (const Ref known = find_interned(value.text)) return known == str;
+  if (value.identity != StrIdentity::Fresh) return false;
+  edit<Str>(str).identity = StrIdentity::Interned;
+  arena_->register_name(str, value);
+  return true;
+}
+
+Ref Graph::find_interned(std::string_view text) const {
+  return arena_->find(&Arena::interned, text);
+}
+
+bool Graph::is_global(Ref ref, std::string_view module, std::string_view name) const {
+  const auto* global = get_if<Global>(ref);
+  return global != nullptr && global->name == name && global->module == module;
+}
+
+bool Graph::is_ordered_dict(Ref ref) const {
+  const auto* object = get_if<Object>(ref);
+  return object != nullptr && object->how == Object::How::Call &&
+         is_global(object->callable, "collections", "OrderedDict") &&
+         get<Tuple>(object->args).items.empty();
+}
+
+std::string_view to_string(Kind kind) {
+#define PTSPEC_NAME(Name) #Name,
+  static constexpr std::string_view kNames[] = {PTSPEC_KINDS(PTSPEC_NAME)};
+#undef PTSPEC_NAME
+  return kNames[static_cast<size_t>(kind)];
+}
+
+bool is_singleton_text(std::string_view text) {
+  if (text.empty()) return true;
+  if (text.size() > 2) return false;
+  const auto first = take_code_point(text, Surrogates::Allow);
+  return first && *first < 256 && text.empty();
+}
+
+}  // namespace ptspec

@@ -1,0 +1,95 @@
+#include "reference/pickle/framer.h"
+
+#include "reference/support/endian.h"
+
+namespace ptspec::pickle {
+namespace {
+
+constexpr size_t kFrameSizeMin = 4;
+constexpr size_t kFrameSizeTarget = size_t{64} * 1024;
+
+std::string opcode_with_length(Op op, uint64_t length) {
+  return static_cast<char>(op) + little_endian(length, width(opcode(op).argument));
+}
+
+}  // namespace
+
+void Framer::start_framing() {
+  commit_frame(true);
+  framing_ = true;
+}
+
+// Without framing the same buffer only saves calls to the sink.
+void Framer::commit_frame(bool force) {
+  if (!force && frame_.size() < kFrameSizeTarget) return;
+  if (framing_ && frame_.size() >= kFrameSizeMin) {
+    write_unframed(opcode_with_length(Op::FRAME, frame_.size()), "FRAME");
+  }
+  sink_.write(frame_);
+  frame_.clear();
+  replay();
+}
+
+void Framer::write(Op op, uint64_t number, std::optional<uint32_t> memo) {
+  const size_t start = frame_.size();
+  append(op, number);
+  if (observer_ != nullptr) wrote({std::string_view(frame_).substr(start), opcode(op).name, memo});
+}
+
+void Framer::write(Op op, std::string_view bytes) {
+  const bool is_payload = width(opcode(op).argument) != 0;
+  if (is_payload && bytes.size() >= kFrameSizeTarget) {
+    commit_frame(true);
+    write_unframed(opcode_with_length(op, bytes.size()), opcode(op).name);
+    write_unframed(bytes, "data");
+    return;
+  }
+  const size_t start = frame_.size();
+  append(op, bytes.size());
+  frame_ += bytes;
+  if (observer_ != nullptr) wrote({std::string_view(frame_).substr(start), opcode(op).name});
+}
+
+void Framer::append(Op op, uint64_t number) {
+  frame_ += static_cast<char>(op);
+  const Argument argument = opcode(op).argument;
+  const size_t size = width(argument);
+  for (size_t i = 0; i < size; ++i) {
+    const size_t byte = argument == Argument::F64 ? size - 1 - i : i;
+    frame_ += static_cast<char>(number >> (8 * byte));
+  }
+}
+
+void Framer::write_unframed(std::string_view bytes, std::string_view field) {
+  sink_.write(bytes);
+  if (observer_ != nullptr) observer_->wrote({bytes, field});
+}
+
+void Framer::enter(const Step& step) {
+  if (held_.empty()) return observer_->enter(step);
+  held_.push_back({true, std::string(step.name), std::string(step.detail), std::string(step.edge)});
+}
+
+void Framer::leave() noexcept {
+  if (held_.empty()) return observer_->leave();
+  ++held_.back().leaves_after;
+}
+
+void Framer::wrote(const Write& write) {
+  if (!framing_) return observer_->wrote(write);
+  held_.push_back({false, std::string(write.field), std::string(write.bytes), "", write.memo});
+}
+
+void Framer::replay() {
+  for (const Event& event : held_) {
+    if (event.is_step) {
+      observer_->enter({event.name, event.text, event.edge});
+    } else {
+      observer_->wrote({event.text, event.name, event.memo});
+    }
+    for (size_t i = 0; i < event.leaves_after; ++i) observer_->leave();
+  }
+  held_.clear();
+}
+
+}  // namespace ptspec::pickle

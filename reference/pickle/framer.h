@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reference/pickle/opcodes.h"
+#include "reference/support/observer.h"
+#include "reference/support/sink.h"
+
+namespace ptspec::pickle {
+
+// Encodes opcodes and, from protocol 4, gathers them into frames.
+//
+// A frame's header comes before its bytes but is known only after them. So the steps and writes
+// inside a frame reach the observer through the framer, which holds them back until then.
+class Framer final : private Observer {
+ public:
+  Framer(Sink& sink, Observer* observer) : sink_(sink), observer_(observer) {}
+
+  Observer* observer() { return observer_ == nullptr ? nullptr : this; }
+
+  void start_framing();
+  void commit_frame(bool force = false);
+
+  void write(Op op, uint64_t number = 0, std::optional<uint32_t> memo = {});
+  // `bytes` is a payload, which gets its length, or the opcode's lines with their newlines.
+  void write(Op op, std::string_view bytes);
+
+ private:
+  struct Event {
+    bool is_step = false;
+    std::string name, text, edge;
+    std::optional<uint32_t> memo;
+    size_t leaves_after = 0;
+  };
+
+  void enter(const Step& step) override;
+  void leave() noexcept override;
+  void wrote(const Write& write) override;
+  void replay();
+
+  void append(Op op, uint64_t number);
+  void write_unframed(std::string_view bytes, std::string_view field);
+
+  Sink& sink_;
+  Observer* observer_;
+  bool framing_ = false;
+  std::string frame_;
+  std::vector<Event> held_;
+};
+
+}  // namespace ptspec::pickle

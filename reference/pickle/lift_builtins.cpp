@@ -1,0 +1,71 @@
+#include "reference/pickle/lift_builtins.h"
+
+#include "reference/support/text.h"
+
+namespace ptspec::pickle {
+namespace {
+
+class BuiltinLifter {
+ public:
+  BuiltinLifter(Graph& graph, const Unpickled& unpickled) : graph_(graph), unpickled_(unpickled) {}
+
+  void lift(Ref ref) {
+    const auto& call = graph_.get<Object>(ref);
+    if (!is_bare_call(call)) return;
+    const std::vector<Ref>& args = graph_.get<Tuple>(call.args).items;
+    const auto calls = [&](std::string_view module, std::string_view name, int opcode_since) {
+      return unpickled_.protocol < opcode_since && graph_.is_global(call.callable, module, name);
+    };
+    if (calls("_codecs", "encode", 3) && args.size() == 2) lift_bytes(ref, args[0], args[1]);
+    if (calls("builtins", "bytes", 3) && args.empty()) graph_.replace(ref, Bytes{});
+    if (calls("builtins", "bytearray", 5)) lift_bytearray(ref, args);
+    if (calls("builtins", "set", 4)) lift_set<Set>(ref, args);
+    if (calls("builtins", "frozenset", 4)) lift_set<FrozenSet>(ref, args);
+  }
+
+ private:
+  void lift_bytes(Ref ref, Ref text_ref, Ref codec_ref) {
+    const auto* text = graph_.get_if<Str>(text_ref);
+    const auto* codec = graph_.get_if<Str>(codec_ref);
+    if (text == nullptr || codec == nullptr || codec->text != "latin1") return;
+    const bool singleton = is_singleton_text(text->text);
+    if (text->text.empty() || (!singleton && unpickled_.is_shared(text_ref))) return;
+    auto data = utf8_to_latin1(text->text);
+    if (!data || !graph_.adopt_as_interned(codec_ref)) return;
+    if (singleton && !graph_.adopt_as_interned(text_ref)) return;
+    graph_.replace(ref, Bytes{std::move(*data)});
+  }
+
+  void lift_bytearray(Ref ref, const std::vector<Ref>& args) {
+    if (args.empty()) return graph_.replace(ref, ByteArray{});
+    const auto* bytes = sole_unshared<Bytes>(args);
+    if (bytes != nullptr && !bytes->data.empty()) graph_.replace(ref, ByteArray{bytes->data});
+  }
+
+  template <class SetType>
+  void lift_set(Ref ref, const std::vector<Ref>& args) {
+    if (const auto* list = sole_unshared<List>(args)) graph_.replace(ref, SetType{list->items});
+  }
+
+  template <class T>
+  const T* sole_unshared(const std::vector<Ref>& args) const {
+    return args.size() == 1 && !unpickled_.is_shared(args[0]) ? graph_.get_if<T>(args[0]) : nullptr;
+  }
+
+  Graph& graph_;
+  const Unpickled& unpickled_;
+};
+
+}  // namespace
+
+void lift_builtins(Graph& graph, const Unpickled& unpickled) {
+  BuiltinLifter lifter(graph, unpickled);
+  for (const Call& call : unpickled.calls) lifter.lift(call.object);
+}
+
+bool is_bare_call(const Object& object) {
+  return object.how == Object::How::Call && !object.keeps_args && object.listitems.empty() &&
+         object.dictitems.empty() && !object.state;
+}
+
+}  // namespace ptspec::pickle

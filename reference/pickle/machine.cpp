@@ -1,0 +1,60 @@
+#include "reference/pickle/machine.h"
+
+#include <fmt/format.h>
+
+#include "reference/support/error.h"
+
+namespace ptspec::pickle {
+
+void Stack::require(size_t count) const {
+  if (size() >= count) return;
+  throw Error::invalid("pickle.stack",
+                       fmt::format("the opcode needs {} on the stack, which holds {}{}", count,
+                                   size(), has_mark() ? " above the last MARK" : ""));
+}
+
+Ref Stack::top() const {
+  require(1);
+  return values_.back();
+}
+
+Ref Stack::pop() {
+  const Ref value = top();
+  values_.pop_back();
+  return value;
+}
+
+std::vector<Ref> Stack::pop(size_t count) {
+  require(count);
+  std::vector<Ref> popped(values_.end() - static_cast<ptrdiff_t>(count), values_.end());
+  values_.resize(values_.size() - count);
+  return popped;
+}
+
+std::vector<Ref> Stack::pop_mark() {
+  if (!has_mark()) throw Error::invalid("pickle.mark", "the opcode needs a MARK, and none is open");
+  std::vector<Ref> popped = pop(size());
+  marks_.pop_back();
+  return popped;
+}
+
+void Memo::put(int64_t index, Ref value) {
+  if (index < 0)
+    throw Error::invalid("pickle.memo", fmt::format("memo index {} is negative", index));
+  if (index < std::ssize(counted_)) {
+    counted_[index] = value;
+  } else if (index == std::ssize(counted_)) {
+    counted_.push_back(value);
+    scattered_.erase(index);
+  } else {
+    scattered_[index] = value;
+  }
+}
+
+Ref Memo::get(int64_t index) const {
+  if (index >= 0 && index < std::ssize(counted_)) return counted_[index];
+  if (const auto found = scattered_.find(index); found != scattered_.end()) return found->second;
+  throw Error::invalid("pickle.memo", fmt::format("nothing was put at memo index {}", index));
+}
+
+}  // namespace ptspec::pickle

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+// Below protocol 3 a pickle names globals as Python 2 did, so that Python 2 can read it.
+namespace ptspec::pickle {
+
+struct GlobalName {
+  std::string_view module;
+  std::string_view name;
+
+  friend bool operator==(GlobalName, GlobalName) = default;
+};
+
+GlobalName to_python2(GlobalName name);
+GlobalName to_python3(GlobalName name);
+
+}  // namespace ptspec::pickle

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "reference/object/graph.h"
+
+namespace ptspec::pickle {
+
+// What __reduce_ex__ returns: how to make an object, and what to put into it afterwards.
+struct Reduction {
+  Ref func;
+  Ref args;  // A Tuple.
+  Ref state;
+  std::span<const Ref> listitems;
+  std::span<const Entry> dictitems;
+  Ref state_setter;
+};
+
+// The reduction of a generic object. Adds the objects that Python would create for it.
+Reduction reduce_object(Graph& graph, const Object& object, int protocol);
+
+// What stands in for NEWOBJ_EX below protocol 4: functools.partial(cls.__new__, cls, ...).
+Ref partial_new(Graph& graph, Ref cls, Ref args, Ref kwargs);
+
+}  // namespace ptspec::pickle

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// The arguments of protocol 0's opcodes. Each gives nothing for a line that Python would refuse.
+namespace ptspec::pickle {
+
+std::optional<double> parse_float(std::string_view line);
+
+// STRING: bytes as Python 2 shows them, in quotes and with backslash escapes.
+std::optional<std::string> parse_quoted_string(std::string_view line);
+
+// UNICODE: Latin-1 with \uXXXX and \UXXXXXXXX escapes. Gives UTF-8.
+std::optional<std::string> parse_raw_unicode(std::string_view line);
+
+}  // namespace ptspec::pickle

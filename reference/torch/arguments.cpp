@@ -1,0 +1,91 @@
+#include "reference/torch/arguments.h"
+
+#include <fmt/format.h>
+
+#include "reference/object/walk.h"
+#include "reference/support/error.h"
+#include "reference/support/limits.h"
+#include "reference/torch/dtype.h"
+#include "reference/torch/tensors.h"
+
+namespace ptspec {
+
+Arguments::Arguments(const Graph& graph, Ref tuple, std::string_view function, const char* rule)
+    : graph_(graph), items_(graph.get<Tuple>(tuple).items), function_(function), rule_(rule) {}
+
+Ref Arguments::any(std::string_view what) {
+  if (remaining() > 0) return items_[taken_++];
+  throw Error::invalid(rule_,
+                       fmt::format("{} has {} arguments, and lacks {}", function_, taken_, what));
+}
+
+Ref Arguments::tuple(std::string_view what) {
+  const Ref ref = any(what);
+  if (graph_.kind(ref) != Kind::Tuple) refuse(what);
+  return ref;
+}
+
+Ref Arguments::tensor(std::string_view what) {
+  const Ref ref = any(what);
+  if (graph_.kind(ref) != Kind::Object && !unwrap_tensor(graph_, ref)) refuse(what);
+  return ref;
+}
+
+int64_t Arguments::integer(std::string_view what) {
+  const auto* value = graph_.get_if<Int>(any(what));
+  if (value == nullptr) refuse(what);
+  return value->value;
+}
+
+bool Arguments::boolean(std::string_view what) {
+  const auto* value = graph_.get_if<Bool>(any(what));
+  if (value == nullptr) refuse(what);
+  return value->value;
+}
+
+// torch writes a tuple, and reads any sequence.
+Dims Arguments::dims(std::string_view what) {
+  const Ref ref = any(what);
+  if (const auto* size = graph_.get_if<Size>(ref)) return size->dims;
+  const auto* tuple = graph_.get_if<Tuple>(ref);
+  const auto* list = graph_.get_if<List>(ref);
+  if (tuple == nullptr && list == nullptr) refuse(what);
+  const std::vector<Ref>& items = tuple != nullptr ? tuple->items : list->items;
+  if (items.size() > limits::kRank) {
+    throw Error::limit(fmt::format("the tensor's rank is past the limit of {}", limits::kRank));
+  }
+  Dims dims;
+  dims.reserve(items.size());
+  for (const Ref item : items) {
+    const auto* dim = graph_.get_if<Int>(item);
+    if (dim == nullptr) refuse(fmt::format("{} as 64-bit ints", what));
+    dims.push_back(dim->value);
+  }
+  return dims;
+}
+
+DType Arguments::dtype() {
+  const auto dtype = as_dtype(graph_, any("a dtype"));
+  if (!dtype) refuse("a dtype", "tensor.dtype");
+  return *dtype;
+}
+
+const std::string& Arguments::layout() {
+  const auto* layout = graph_.get_if<Layout>(any("a layout"));
+  if (layout == nullptr) refuse("a layout");
+  return layout->name;
+}
+
+void Arguments::finish() const {
+  if (remaining() == 0) return;
+  throw Error::invalid(rule_, fmt::format("{} has {} arguments, and takes at most {}", function_,
+                                          items_.size(), taken_));
+}
+
+void Arguments::refuse(std::string_view what, const char* rule) const {
+  throw Error::invalid(rule != nullptr ? rule : rule_,
+                       fmt::format("argument {} of {} should be {}, and is {}", taken_, function_,
+                                   what, summary(graph_, items_[taken_ - 1])));
+}
+
+}  // namespace ptspec

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reference/object/graph.h"
+
+namespace ptspec {
+
+// The arguments of a call in a file, taken one by one. What does not fit is an Error under `rule`.
+class Arguments {
+ public:
+  Arguments(const Graph& graph, Ref tuple, std::string_view function, const char* rule);
+
+  size_t remaining() const { return items_.size() - taken_; }
+
+  Ref any(std::string_view what);
+  Ref tuple(std::string_view what);
+  Ref tensor(std::string_view what);  // Of any form, or a call that may give one.
+  int64_t integer(std::string_view what);
+  bool boolean(std::string_view what);
+  Dims dims(std::string_view what);
+  DType dtype();
+  const std::string& layout();
+  void finish() const;
+
+  // For the argument that was taken last.
+  [[noreturn]] void refuse(std::string_view what, const char* rule = nullptr) const;
+
+ private:
+  const Graph& graph_;
+  const std::vector<Ref>& items_;
+  std::string_view function_;
+  const char* rule_;
+  size_t taken_ = 0;
+};
+
+}  // namespace ptspec

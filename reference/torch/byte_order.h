@@ -1,0 +1,10 @@
+#pragma once
+
+#include "reference/object/torch_values.h"
+
+namespace ptspec {
+
+// The bytes of a big-endian storage as little-endian ones. A complex number is two numbers.
+BlobPtr swap_byte_order(BlobPtr data, DType dtype);
+
+}  // namespace ptspec

@@ -1,0 +1,116 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reference/support/error.h"
+#include "reference/support/limits.h"
+#include "reference/torch/dtype.h"
+#include "reference/torch/extent.h"
+#include "reference/torch/values.h"
+
+namespace ptspec {
+namespace {
+
+bool any_negative(const Dims& dims) {
+  return std::ranges::any_of(dims, [](int64_t dim) { return dim < 0; });
+}
+
+void check_geometry(const Tensor& tensor) {
+  if (tensor.size.size() != tensor.stride.size()) {
+    throw Error::invalid("tensor.arguments", fmt::format("the tensor has {} sizes but {} strides",
+                                                         tensor.size.size(), tensor.stride.size()));
+  }
+  if (tensor.size.size() > limits::kRank) {
+    throw Error::limit(fmt::format("the tensor's rank is past the limit of {}", limits::kRank));
+  }
+  if (any_negative(tensor.size)) throw Error::invalid("tensor.arguments", "a size is negative");
+  if (any_negative(tensor.stride)) throw Error::invalid("tensor.strides", "a stride is negative");
+  if (tensor.offset < 0) throw Error::invalid("tensor.offset", "the storage offset is negative");
+  if (element_count(tensor.size) > INT64_MAX) {
+    throw Error::invalid("tensor.bounds", "the number of elements overflows 64 bits");
+  }
+}
+
+void check_bounds(const Tensor& tensor, const Storage& storage) {
+  const DTypeInfo& facts = info(tensor.dtype);
+  uint64_t available = saturating_product(storage.data->size() / facts.itemsize, facts.packing);
+  if (tensor.view) {
+    check_view(*tensor.view, available);
+    available = tensor.view->size;
+    if (tensor.offset > INT64_MAX - tensor.view->offset) {
+      throw Error::invalid("tensor.offset", "the storage offset overflows 64 bits");
+    }
+  }
+  // A tensor without elements touches nothing, whatever its offset.
+  const uint64_t span = extent(tensor);
+  const uint64_t needed = span == 0 ? 0 : saturating_sum(tensor.offset, span);
+  if (needed <= available) return;
+  throw Error::invalid(
+      "tensor.bounds",
+      fmt::format("the tensor needs {} elements of a storage that has {}",
+                  needed == UINT64_MAX ? "over 2^64" : std::to_string(needed), available));
+}
+
+void check_flags(const Tensor& tensor) {
+  const DTypeInfo& facts = info(tensor.dtype);
+  const bool complex = facts.number == Number::Complex;
+  if (tensor.requires_grad && !complex && facts.number != Number::Floating) {
+    throw Error::invalid("tensor.arguments",
+                         fmt::format("a tensor of {} cannot require grad", facts.name));
+  }
+  if ((tensor.conj && !complex) || (tensor.neg && tensor.quantizer)) {
+    throw Error::invalid("tensor.math-bits", fmt::format("a tensor of {} cannot have the {} bit",
+                                                         facts.name, tensor.conj ? "conj" : "neg"));
+  }
+}
+
+// Before torch 1.5 the values were a list.
+bool has_one_per_channel(const Graph& graph, Ref values, int64_t channels) {
+  if (const auto* list = graph.get_if<List>(values)) return std::ssize(list->items) == channels;
+  const auto* tensor = graph.get_if<Tensor>(values);
+  return tensor != nullptr && !tensor->quantizer && tensor->size == Dims{channels};
+}
+
+void check_quantizer(const Graph& graph, const Tensor& tensor) {
+  const auto require = [](bool holds, const char* cause) {
+    if (!holds) throw Error::invalid("tensor.quantized", cause);
+  };
+  require(tensor.quantizer.has_value() == (info(tensor.dtype).route == Route::Quantized),
+          "a tensor must have a quantiser exactly when its dtype is a quantised one");
+  if (!tensor.quantizer) return;
+  const auto& [scale, zero_point, axis] = *tensor.quantizer;
+  if (!axis) {
+    const bool is_number =
+        graph.get_if<Float>(scale) != nullptr || graph.get_if<Int>(scale) != nullptr;
+    return require(is_number && graph.get_if<Int>(zero_point) != nullptr,
+                   "the scale must be a float and the zero point an int");
+  }
+  require(*axis >= 0 && *axis < std::ssize(tensor.size),
+          "the channel axis is not one of the tensor's");
+  require(has_one_per_channel(graph, scale, tensor.size[*axis]) &&
+              has_one_per_channel(graph, zero_point, tensor.size[*axis]),
+          "there must be one scale and one zero point for each channel");
+}
+
+}  // namespace
+
+void check_view(const StorageView& view, uint64_t elements) {
+  if (view.offset >= 0 && view.size >= 0 && saturating_sum(view.offset, view.size) <= elements)
+    return;
+  throw Error::invalid("storage.view",
+                       fmt::format("a view of {} elements from {} does not fit a storage of {}",
+                                   view.size, view.offset, elements));
+}
+
+void check_tensor(const Graph& graph, const Tensor& tensor) {
+  const auto* storage = graph.get_if<Storage>(tensor.storage);
+  if (storage == nullptr || !storage->data) {
+    throw Error::invalid("tensor.arguments", "the tensor has no storage");
+  }
+  check_geometry(tensor);
+  check_bounds(tensor, *storage);
+  check_flags(tensor);
+  check_quantizer(graph, tensor);
+}
+
+}  // namespace ptspec

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "reference/object/graph.h"
+
+namespace ptspec {
+
+// The items of a list or a tuple, or of an instance of a subclass such as a namedtuple. Empty for
+// anything else. Its counterpart for mappings is mapping_entries() in tensors.h.
+std::span<const Ref> sequence_items(const Graph& graph, Ref ref);
+
+}  // namespace ptspec

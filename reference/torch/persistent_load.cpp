@@ -1,0 +1,163 @@
+#include "reference/torch/persistent_load.h"
+
+#include <fmt/format.h>
+
+#include "reference/object/walk.h"
+#include "reference/support/text.h"
+#include "reference/torch/dtype.h"
+#include "reference/torch/extent.h"
+#include "reference/torch/torch_pickler.h"
+#include "reference/torch/values.h"
+
+namespace ptspec {
+namespace {
+
+// A key or a location is copied for each id that fetches it. Real ones have under 20 bytes.
+constexpr size_t kLongestName = 256;
+
+[[noreturn]] void refuse_id(const std::string& cause) {
+  throw Error::invalid("storage.persistent-id", "the persistent id " + cause);
+}
+
+const std::string& id_text(const Graph& graph, Ref ref, std::string_view what) {
+  const auto* str = graph.get_if<Str>(ref);
+  if (str == nullptr || str->text.size() > kLongestName) {
+    refuse_id(fmt::format("has {} where its {} should be", summary(graph, ref), what));
+  }
+  return str->text;
+}
+
+int64_t id_count(const Graph& graph, Ref ref) {
+  const auto* count = graph.get_if<Int>(ref);
+  if (count == nullptr || count->value < 0) {
+    refuse_id(fmt::format("has {} where a number of elements should be", summary(graph, ref)));
+  }
+  return count->value;
+}
+
+// torch puts the key into a format string, so it also takes a number.
+std::string id_key(const Graph& graph, Ref ref) {
+  const auto* number = graph.get_if<Int>(ref);
+  return number != nullptr ? std::to_string(number->value) : id_text(graph, ref, "key");
+}
+
+}  // namespace
+
+pickle::Unpickled PersistentLoader::unpickle(const Blob& source, uint64_t start) {
+  pickle::Unpickled unpickled =
+      pickle::unpickle(graph_, source, start, [this](Ref pid) { return persistent_load(pid); });
+  for (const WantedStorage& wanted : storages_) settle_location(wanted, unpickled);
+  return unpickled;
+}
+
+const WantedStorage* PersistentLoader::find(const std::string& key) const {
+  const auto found = by_key_.find(key);
+  return found == by_key_.end() ? nullptr : &storages_[found->second];
+}
+
+Ref PersistentLoader::persistent_load(Ref pid) {
+  const auto* tuple = graph_.get_if<Tuple>(pid);
+  if (tuple == nullptr || tuple->items.empty())
+    refuse_id("is " + summary(graph_, pid) + ", not a tuple");
+  const std::string& type = id_text(graph_, tuple->items[0], "type");
+  // The tag is a literal in torch's source, so a user's equal literal is this very object.
+  graph_.adopt_as_interned(tuple->items[0]);
+  if (type == "storage") return load_storage(tuple->items);
+  if (type == "module" && legacy_) return load_module(tuple->items);
+  refuse_id("starts with " + repr(type) + ", not 'storage'");
+}
+
+Ref PersistentLoader::load_storage(const std::vector<Ref>& pid) {
+  const size_t length = legacy_ ? 6 : 5;
+  if (pid.size() != length) refuse_id(fmt::format("has {} items, not {}", pid.size(), length));
+  const std::optional<DType> typed = storage_class(pid[1]);
+  const DType dtype = typed.value_or(DType::UInt8);
+  const int64_t numel = id_count(graph_, pid[4]);
+  const Ref storage = storage_for({.key = id_key(graph_, pid[2]),
+                                   .dtype = dtype,
+                                   .bytes = saturating_product(numel, info(dtype).itemsize),
+                                   .location = pid[3]});
+  auto view = legacy_ ? view_metadata(pid[5], numel) : std::nullopt;
+  return typed || view ? graph_.add(TypedStorage{storage, dtype, std::move(view)}) : storage;
+}
+
+Ref PersistentLoader::load_module(const std::vector<Ref>& pid) {
+  const auto is_source = [&](Ref ref) {
+    // Python 2 may give source text that is not UTF-8.
+    return ref == Graph::none() || graph_.kind(ref) == Kind::Str || graph_.kind(ref) == Kind::Bytes;
+  };
+  if (pid.size() != 4 || graph_.kind(pid[1]) != Kind::Global || !is_source(pid[2]) ||
+      !is_source(pid[3])) {
+    throw Error::invalid("legacy.module",
+                         "a module's id must hold a class, a file name and source text");
+  }
+  auto& cls = graph_.edit<Global>(pid[1]);
+  cls.source_file = pid[2];
+  cls.source = pid[3];
+  return pid[1];
+}
+
+// Nothing for an untyped storage.
+std::optional<DType> PersistentLoader::storage_class(Ref cls) {
+  if (const auto* global = graph_.get_if<Global>(cls)) {
+    const bool in_torch = global->module == "torch" || global->module == "torch.cuda";
+    if (const auto dtype = dtype_of_storage_class(global->name); dtype && in_torch) {
+      evidence_.at_least(info(*dtype).since);
+      return dtype;
+    }
+    if (global->name == "UntypedStorage" && (in_torch || global->module == "torch.storage")) {
+      evidence_.with(Feature::UntypedStorage);
+      return std::nullopt;
+    }
+  }
+  throw Error::invalid("storage.class", summary(graph_, cls) + " is not a storage class");
+}
+
+std::optional<StorageView> PersistentLoader::view_metadata(Ref metadata, int64_t numel) {
+  if (metadata == Graph::none()) return std::nullopt;
+  const auto* tuple = graph_.get_if<Tuple>(metadata);
+  if (tuple == nullptr || tuple->items.size() != 3) {
+    throw Error::invalid("storage.view", "a view must be None or a key, an offset and a size");
+  }
+  StorageView view{id_key(graph_, tuple->items[0]), id_count(graph_, tuple->items[1]),
+                   id_count(graph_, tuple->items[2])};
+  check_view(view, numel);
+  evidence_.without(Feature::NoStorageViews);
+  return view;
+}
+
+Ref PersistentLoader::storage_for(WantedStorage use) {
+  const std::string& location = id_text(graph_, use.location, "location");
+  const auto [found, is_new] = by_key_.try_emplace(use.key, storages_.size());
+  if (is_new) {
+    use.storage = graph_.add(Storage{.location = location});
+    return storages_.emplace_back(std::move(use)).storage;
+  }
+  WantedStorage& first = storages_[found->second];
+  if (use.dtype != first.dtype && (use.bytes != 0 || first.bytes != 0)) {
+    first.second_dtype = use.dtype;
+  } else if (use.bytes != first.bytes) {
+    throw Error::invalid("storage.sharing",
+                         fmt::format("storage {} has {} bytes at one use and {} at another",
+                                     repr(use.key), first.bytes, use.bytes));
+  }
+  return first.storage;
+}
+
+// Notes it where the location is shared, or not, against the writer's habit.
+void PersistentLoader::settle_location(const WantedStorage& wanted,
+                                       const pickle::Unpickled& unpickled) {
+  auto& storage = graph_.edit<Storage>(wanted.storage);
+  const bool usual = is_interned_location(storage.location);
+  const bool interned =
+      (usual || unpickled.is_shared(wanted.location)) && graph_.adopt_as_interned(wanted.location);
+  if (interned != usual) storage.location_interned = interned;
+}
+
+Error two_dtypes_error(const WantedStorage& wanted) {
+  return Error::invalid("storage.one-dtype",
+                        fmt::format("storage {} is used as both {} and {}", repr(wanted.key),
+                                    to_string(wanted.dtype), to_string(*wanted.second_dtype)));
+}
+
+}  // namespace ptspec

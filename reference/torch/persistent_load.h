@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reference/pickle/unpickler.h"
+#include "reference/support/error.h"
+#include "reference/torch/evidence.h"
+#include "reference/torch/profile.h"
+
+namespace ptspec {
+
+// A storage that a pickle names. The container has its bytes.
+struct WantedStorage {
+  std::string key;
+  Ref storage;                 // Without data so far.
+  DType dtype = DType::UInt8;  // Of its first use.
+  uint64_t bytes = 0;
+  std::optional<DType> second_dtype;
+  Ref location;  // The Str of its first use.
+};
+
+// torch.load's persistent_load: turns each persistent id into a storage, or into a module's class.
+class PersistentLoader {
+ public:
+  PersistentLoader(Graph& graph, Container container, ReleaseEvidence& evidence)
+      : graph_(graph), legacy_(container == Container::Legacy), evidence_(evidence) {}
+
+  // Reads the pickle that starts at `start`.
+  pickle::Unpickled unpickle(const Blob& source, uint64_t start);
+
+  const std::vector<WantedStorage>& storages() const { return storages_; }  // By first use.
+  const WantedStorage* find(const std::string& key) const;
+
+ private:
+  Ref persistent_load(Ref pid);
+  Ref load_storage(const std::vector<Ref>& pid);
+  Ref load_module(const std::vector<Ref>& pid);
+  std::optional<DType> storage_class(Ref cls);
+  std::optional<StorageView> view_metadata(Ref metadata, int64_t numel);
+  Ref storage_for(WantedStorage use);
+  void settle_location(const WantedStorage& wanted, const pickle::Unpickled& unpickled);
+
+  Graph& graph_;
+  bool legacy_;
+  ReleaseEvidence& evidence_;
+  std::vector<WantedStorage> storages_;
+  std::map<std::string, size_t> by_key_;
+};
+
+// The error for a storage that is used under two dtypes.
+Error two_dtypes_error(const WantedStorage& wanted);
+
+}  // namespace ptspec

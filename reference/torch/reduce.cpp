@@ -1,0 +1,249 @@
+#include "reference/torch/reduce.h"
+
+#include "reference/object/walk.h"
+#include "reference/support/error.h"
+#include "reference/support/text.h"
+#include "reference/torch/dtype.h"
+#include "reference/torch/release.h"
+#include "reference/torch/sparse.h"
+#include "reference/torch/values.h"
+
+namespace ptspec {
+namespace {
+
+using pickle::Reduction;
+
+class Reducer {
+ public:
+  Reducer(Graph& graph, const Profile& profile)
+      : graph_(graph), profile_(profile), torch_(profile.torch) {}
+
+  Reduction reduce_ex(Ref obj) {
+    switch (graph_.kind(obj)) {
+      case Kind::Parameter:
+        return reduce(graph_.get<Parameter>(obj));
+      case Kind::Subclassed:
+        return reduce(graph_.get<Subclassed>(obj));
+      case Kind::Size:
+        return call("torch", "Size", {ints(graph_.get<Size>(obj).dims)});
+      case Kind::Device:
+        return reduce(graph_.get<Device>(obj));
+      case Kind::Layout:
+        return call("torch.serialization", "_get_layout",
+                    {graph_.str("torch." + graph_.get<Layout>(obj).name)});
+      default:
+        return reduce_ex_internal(obj);
+    }
+  }
+
+ private:
+  // The tensor itself, whatever its class and attributes.
+  Reduction reduce_ex_internal(Ref obj) {
+    switch (graph_.kind(obj)) {
+      case Kind::Tensor:
+        return reduce(graph_.get<Tensor>(obj));
+      case Kind::MetaTensor:
+        return reduce(graph_.get<MetaTensor>(obj));
+      case Kind::SparseTensor:
+        return reduce(graph_.get<SparseTensor>(obj));
+      case Kind::NestedTensor:
+        return reduce(graph_.get<NestedTensor>(obj));
+      case Kind::WrapperTensor:
+        return reduce(graph_.get<WrapperTensor>(obj));
+      default:
+        refuse_as_tensor(obj);
+    }
+  }
+
+  Reduction reduce(const Tensor& tensor) {
+    const Route route = route_of(tensor.dtype);
+    check_tensor(graph_, tensor);
+    std::vector<Ref> args = geometry(tensor);
+    if (!has(torch_, Feature::RebuildV2) && !tensor.requires_grad && !tensor.conj && !tensor.neg) {
+      return rebuild("_rebuild_tensor", std::move(args));
+    }
+    require(torch_, Feature::RebuildV2);
+    if (tensor.quantizer) args.push_back(quantizer_params(*tensor.quantizer));
+    args.push_back(Graph::boolean(tensor.requires_grad));
+    args.push_back(backward_hooks(tensor.hooks));
+    if (tensor.quantizer) return rebuild("_rebuild_qtensor", std::move(args));
+
+    if (route == Route::V3) args.push_back(dtype_global(graph_, tensor.dtype));
+    if (tensor.conj || tensor.neg) args.push_back(metadata(tensor));
+    return rebuild(route == Route::V3 ? "_rebuild_tensor_v3" : "_rebuild_tensor_v2",
+                   std::move(args));
+  }
+
+  Route route_of(DType dtype) const {
+    const DTypeInfo& facts = info(dtype);
+    if (facts.route == Route::Refused) {
+      throw Error::unsaveable("tensor.dtype", "torch cannot save a tensor of dtype " +
+                                                  std::string(facts.name) + "; view it as uint8");
+    }
+    require(torch_, facts.since, facts.name);
+    return facts.route;
+  }
+
+  // The storage, offset, size and stride.
+  std::vector<Ref> geometry(const Tensor& tensor) {
+    const bool keeps_view = !has(torch_, Feature::NoStorageViews);
+    const int64_t view_offset = tensor.view && !keeps_view ? tensor.view->offset : 0;
+    // The newer dtypes have no storage class, so their storage is saved untyped.
+    const Ref storage = info(tensor.dtype).route == Route::V3
+                            ? tensor.storage
+                            : graph_.add(TypedStorage{tensor.storage, tensor.dtype,
+                                                      keeps_view ? tensor.view : std::nullopt});
+    return {storage, graph_.integer(view_offset + tensor.offset), ints(tensor.size),
+            ints(tensor.stride)};
+  }
+
+  Ref quantizer_params(const Quantizer& quantizer) {
+    const Ref scheme =
+        graph_.global("torch", quantizer.axis ? "per_channel_affine" : "per_tensor_affine");
+    std::vector<Ref> params = {scheme, quantizer.scale, quantizer.zero_point};
+    if (quantizer.axis) params.push_back(graph_.integer(*quantizer.axis));
+    return graph_.tuple(std::move(params));
+  }
+
+  Ref backward_hooks(Ref saved) {
+    if (has(torch_, Feature::DroppedHooks)) return graph_.ordered_dict({});
+    return saved ? saved : Graph::none();
+  }
+
+  // The dict is converted from a C++ map, which is why its keys are fresh and in this order.
+  Ref metadata(const Tensor& tensor) {
+    require(torch_, Feature::MathBits);
+    std::vector<Entry> bits;
+    if (tensor.neg) bits.push_back({graph_.str("neg"), Graph::boolean(true)});
+    if (tensor.conj) bits.push_back({graph_.str("conj"), Graph::boolean(true)});
+    return graph_.dict(std::move(bits));
+  }
+
+  Reduction reduce(const MetaTensor& meta) {
+    require(torch_, Feature::Meta);
+    return rebuild("_rebuild_meta_tensor_no_storage",
+                   {dtype_global(graph_, meta.dtype), ints(meta.size), ints(meta.stride),
+                    Graph::boolean(meta.requires_grad)});
+  }
+
+  Reduction reduce(const SparseTensor& sparse) {
+    if (sparse_part_count(sparse.layout) != sparse.parts.size()) {
+      throw Error::unsaveable("tensor.sparse",
+                              "the parts do not fit the layout " + repr(sparse.layout));
+    }
+    const bool coo = sparse.layout == "sparse_coo";
+    const bool csr = sparse.layout == "sparse_csr";
+    if (!coo) require(torch_, csr ? Feature::SparseCsr : Feature::SparseCompressed);
+
+    std::vector<Ref> data = sparse.parts;
+    for (Ref& part : data) part = alias(part);
+    data.push_back(graph_.add(Size{sparse.size}));
+    if (coo && has(torch_, Feature::CoalescedFlag))
+      data.push_back(Graph::boolean(sparse.coalesced));
+    const bool own_function = csr && !has(torch_, Feature::SparseCompressed);
+    return rebuild(own_function ? "_rebuild_sparse_csr_tensor" : "_rebuild_sparse_tensor",
+                   {graph_.layout(sparse.layout), graph_.tuple(std::move(data))});
+  }
+
+  Reduction reduce(const NestedTensor& nested) {
+    require(torch_, Feature::Nested);
+    return rebuild("_rebuild_nested_tensor",
+                   {alias(nested.buffer), nested.sizes, nested.strides, nested.offsets});
+  }
+
+  Reduction reduce(const WrapperTensor& wrapper) {
+    require(torch_, Feature::WrapperSubclasses);
+    return rebuild(
+        "_rebuild_wrapper_subclass",
+        {wrapper.type, dtype_global(graph_, wrapper.dtype), ints(wrapper.size),
+         ints(wrapper.stride), graph_.integer(wrapper.offset), graph_.layout(wrapper.layout),
+         wrapper.device, Graph::boolean(wrapper.requires_grad)});
+  }
+
+  Reduction reduce(const Parameter& parameter) {
+    require(torch_, Feature::RebuildV2);
+    std::vector<Ref> args = {alias(parameter.data), Graph::boolean(parameter.requires_grad),
+                             backward_hooks(parameter.hooks)};
+    if (!has_attributes(parameter.state)) return rebuild("_rebuild_parameter", std::move(args));
+    require(torch_, Feature::Attributes);
+    args.push_back(parameter.state);
+    return rebuild("_rebuild_parameter_with_state", std::move(args));
+  }
+
+  Reduction reduce(const Subclassed& subclassed) {
+    const bool plain = graph_.is_global(subclassed.type, "torch", "Tensor");
+    const Reduction inner = reduce_ex_internal(subclassed.tensor);
+    if (plain && !has_attributes(subclassed.state)) return inner;
+    require(torch_, plain ? Feature::Attributes : Feature::Subclasses);
+
+    const bool v2 = has(torch_, Feature::FromTypeV2);
+    const Ref no_state = empty_state_is_none(profile_) ? Graph::none() : graph_.dict({});
+    return call(
+        has(torch_, Feature::TensorModuleRenamed) ? "torch._tensor" : "torch.tensor",
+        v2 ? "_rebuild_from_type_v2" : "_rebuild_from_type",
+        {inner.func, subclassed.type, inner.args, subclassed.state ? subclassed.state : no_state});
+  }
+
+  Reduction reduce(const Device& device) {
+    std::vector<Ref> args = {graph_.str(device.type)};
+    if (device.index) args.push_back(graph_.integer(*device.index));
+    return call("torch", "device", std::move(args));
+  }
+
+  // Accessors such as .data and .values() give a new tensor on the same storage at each call.
+  Ref alias(Ref tensor) {
+    switch (graph_.kind(tensor)) {
+      case Kind::Tensor:
+        return graph_.add(graph_.get<Tensor>(tensor));
+      case Kind::MetaTensor:
+        return graph_.add(graph_.get<MetaTensor>(tensor));
+      case Kind::SparseTensor:
+        return graph_.add(graph_.get<SparseTensor>(tensor));
+      case Kind::NestedTensor:
+        return graph_.add(graph_.get<NestedTensor>(tensor));
+      default:
+        return tensor;
+    }
+  }
+
+  bool has_attributes(Ref state) const {
+    const auto* dict = graph_.get_if<Dict>(state);
+    return state && state != Graph::none() && (dict == nullptr || !dict->entries.empty());
+  }
+
+  Ref ints(const Dims& dims) {
+    std::vector<Ref> items;
+    items.reserve(dims.size());
+    for (const int64_t dim : dims) items.push_back(graph_.integer(dim));
+    return graph_.tuple(std::move(items));
+  }
+
+  Reduction rebuild(std::string_view name, std::vector<Ref> args) {
+    return call("torch._utils", name, std::move(args));
+  }
+
+  Reduction call(std::string_view module, std::string_view name, std::vector<Ref> args) {
+    return {graph_.global(module, name), graph_.tuple(std::move(args))};
+  }
+
+  [[noreturn]] void refuse_as_tensor(Ref obj) const {
+    throw Error::unsaveable("tensor.subclass", "expected a tensor, found " + summary(graph_, obj));
+  }
+
+  Graph& graph_;
+  const Profile& profile_;
+  Version torch_;
+};
+
+}  // namespace
+
+Reduction reduce_torch_value(Graph& graph, Ref obj, const Profile& profile) {
+  return Reducer(graph, profile).reduce_ex(obj);
+}
+
+// From Python 3.11 every object has __getstate__, and that is its answer for an empty __dict__.
+bool empty_state_is_none(const Profile& profile) {
+  return has(profile.torch, Feature::FromTypeV2) && profile.pickle.python >= Version{3, 11};
+}
+
+}  // namespace ptspec

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "reference/object/graph.h"
+#include "reference/pickle/reduction.h"
+#include "reference/torch/profile.h"
+
+namespace ptspec {
+
+// The __reduce_ex__ of each of torch's types, as the profile's release has it. Adds the objects
+// that torch would create. Throws Error::unsaveable for what that release refuses or would lose.
+pickle::Reduction reduce_torch_value(Graph& graph, Ref obj, const Profile& profile);
+
+// What a subclass without attributes gives as its state: None, or else an empty dict.
+bool empty_state_is_none(const Profile& profile);
+
+}  // namespace ptspec
