@@ -10,3 +10,7 @@ target_link_libraries(ptspec PRIVATE
 set_source_files_properties(command.cpp PROPERTIES
   COMPILE_OPTIONS -O0
   SKIP_UNITY_BUILD_INCLUSION ON)
+
+if(PTSPEC_TESTS)
+  ptspec_python_test(samples_test.py LABELS samples)
+endif()

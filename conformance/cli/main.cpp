@@ -9,17 +9,17 @@
 namespace ptspec::cli {
 namespace {
 
-void define_commands([[maybe_unused]] Command& ptspec) {
+void define_commands(Command& ptspec) {
   // add_validate(ptspec);
 
   // add_explore(ptspec);
 
   // add_check(ptspec);
 
-  // add_tensors(ptspec);
+  add_tensors(ptspec);
   // add_dump(ptspec);
   // add_write(ptspec);
-  // add_rewrite(ptspec);
+  add_rewrite(ptspec);
   // add_trace(ptspec);
 
   // add_diff(ptspec);

@@ -8,15 +8,24 @@
 #include "reference/support/limits.h"
 #include "reference/support/text.h"
 #include "reference/torch/contents.h"
+#include "reference/torch/dtype.h"
 
 namespace ptspec {
 namespace {
+
+// Devices without storages, such as XLA, save a copy on the CPU, and the dtype to convert it to.
+Ref copied_to_device(const Graph& graph, const Object& call) {
+  const std::vector<Ref>& args = graph.get<Tuple>(call.args).items;
+  const auto* copy = args.size() == 4 ? graph.get_if<Tensor>(args[0]) : nullptr;
+  return copy != nullptr && as_dtype(graph, args[1]) == copy->dtype ? args[0] : Ref{};
+}
 
 // The tensor that a call wraps: old Parameters and Variables, and Parameters that stayed generic.
 Ref wrapped_by_call(const Graph& graph, const Object& call) {
   const auto* function = graph.get_if<Global>(call.callable);
   if (function == nullptr || !function->module.starts_with("torch.")) return {};
   const std::string& name = function->name;
+  if (name == "_rebuild_device_tensor_from_cpu_tensor") return copied_to_device(graph, call);
   if (name != "Parameter" && name != "Variable" && !name.starts_with("_rebuild_parameter"))
     return {};
   // Before torch 0.4 the tensor came first in the state.
