@@ -5,6 +5,8 @@ find_package(Threads REQUIRED)
 
 # In the order of their dependencies.
 add_subdirectory(support)
+add_subdirectory(description)
+add_subdirectory(trace)
 add_subdirectory(corpus)
 add_subdirectory(runner)
 add_subdirectory(cli)

@@ -4,7 +4,9 @@ ptspec_compile_options(ptspec)
 target_compile_definitions(ptspec PRIVATE PTSPEC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ptspec PRIVATE
   CLI11::CLI11
+  ptspec_description
   ptspec_support
+  ptspec_trace
 )
 # CLI11 runs once, for microseconds, and is the slowest thing here to optimise.
 set_source_files_properties(command.cpp PROPERTIES

@@ -17,10 +17,10 @@ void define_commands(Command& ptspec) {
   // add_check(ptspec);
 
   add_tensors(ptspec);
-  // add_dump(ptspec);
-  // add_write(ptspec);
+  add_dump(ptspec);
+  add_write(ptspec);
   add_rewrite(ptspec);
-  // add_trace(ptspec);
+  add_trace(ptspec);
 
   // add_diff(ptspec);
   // add_explain(ptspec);

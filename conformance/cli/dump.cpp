@@ -1,0 +1,39 @@
+#include "conformance/cli/commands.h"
+#include "conformance/cli/standard_output.h"
+#include "conformance/description/description.h"
+#include "reference/load.h"
+
+namespace ptspec::cli {
+namespace {
+
+struct DumpOptions {
+  std::string file;
+  bool data = false;
+};
+
+int run_dump(const DumpOptions& options) try {
+  const Checkpoint checkpoint = load(options.file);
+  // Before the first byte is printed, so that a damaged file leaves no half of a description.
+  if (options.data) verify_storages(checkpoint);
+  StandardOutput out;
+  description::dump(checkpoint, options.data ? description::Data::Include : description::Data::Omit,
+                    out);
+  return kExitFine;
+} catch (Error& error) {
+  error.set_file(options.file);
+  throw;
+}
+
+}  // namespace
+
+void add_dump(Command& ptspec) {
+  const auto options = std::make_shared<DumpOptions>();
+  ptspec
+      .subcommand("dump", "Print a file's description: its objects, identity and profile, as JSON",
+                  "ptspec dump --data model.pt > model.json")
+      .option("FILE", "", options->file, "A file that torch.save wrote", Need::Required)
+      .flag("--data", options->data, "Include the storages' bytes, which 'write' needs")
+      .action([options] { return run_dump(*options); });
+}
+
+}  // namespace ptspec::cli

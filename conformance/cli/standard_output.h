@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdio>
+#include <string_view>
+
+#include "reference/support/error.h"
+#include "reference/support/sink.h"
+
+namespace ptspec::cli {
+
+// Stops the command at the first failed write, since the rest could be gigabytes.
+class StandardOutput final : public Sink {
+ public:
+  void write(std::string_view bytes) override {
+    if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size()) {
+      throw Error::io("could not write to standard output");
+    }
+  }
+};
+
+}  // namespace ptspec::cli

@@ -1,0 +1,53 @@
+#include "conformance/trace/trace.h"
+
+#include "conformance/cli/commands.h"
+#include "conformance/cli/standard_output.h"
+#include "conformance/trace/html.h"
+#include "conformance/trace/text.h"
+#include "reference/container/file.h"
+
+namespace ptspec::cli {
+namespace {
+
+struct TraceOptions {
+  std::string file;
+  std::optional<std::string> html;
+};
+
+void write_page(const trace::Trace& trace, const TraceOptions& options) {
+  std::error_code absent;
+  if (std::filesystem::equivalent(options.file, *options.html, absent)) {
+    throw Error::usage("--html names the checkpoint itself; give the page a name of its own");
+  }
+  OutputFile page(*options.html);
+  trace::write_html(trace, page);
+  page.commit();
+}
+
+int run_trace(const TraceOptions& options) {
+  const trace::Trace trace(options.file);
+  if (options.html) {
+    write_page(trace, options);
+  } else {
+    StandardOutput out;
+    trace::write_text(trace, out);
+  }
+  if (trace.fault()) throw Error(*trace.fault());
+  return kExitFine;
+}
+
+}  // namespace
+
+void add_trace(Command& ptspec) {
+  const auto options = std::make_shared<TraceOptions>();
+  ptspec
+      .subcommand("trace",
+                  "Show the steps that write a file, with offsets, bytes, opcodes and memo",
+                  "ptspec trace --html model.html model.pt")
+      .option("FILE", "", options->file, "A file that torch.save wrote", Need::Required)
+      .option("--html", "PAGE", options->html,
+              "Write one self-contained page instead, in which steps, bytes and memo are linked")
+      .action([options] { return run_trace(*options); });
+}
+
+}  // namespace ptspec::cli

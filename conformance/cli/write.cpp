@@ -1,0 +1,38 @@
+#include "conformance/cli/commands.h"
+#include "conformance/description/description.h"
+#include "reference/save.h"
+#include "reference/support/error.h"
+
+namespace ptspec::cli {
+namespace {
+
+struct WriteOptions {
+  std::string description;
+  std::string output;
+};
+
+int run_write(const WriteOptions& options) try {
+  save(description::read(options.description), options.output);
+  return kExitFine;
+} catch (Error& error) {
+  // What cannot be saved is the description's fault.
+  if (error.kind() != Error::Kind::Io) error.set_file(options.description);
+  throw;
+}
+
+}  // namespace
+
+void add_write(Command& ptspec) {
+  const auto options = std::make_shared<WriteOptions>();
+  ptspec
+      .subcommand(
+          "write", "Write the file that torch.save would write for a description",
+          R"(echo '{"value": {"dict": {"w": {"tensor": "float32", "values": [1, 2]}}}}' > w.json)"
+          "\n  ptspec write w.json -o w.pt")
+      .option("DESCRIPTION", "", options->description, "JSON, typed or from 'dump --data'",
+              Need::Required)
+      .option("-o,--output", "FILE", options->output, "Replaced only on success", Need::Required)
+      .action([options] { return run_write(*options); });
+}
+
+}  // namespace ptspec::cli

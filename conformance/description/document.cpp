@@ -1,0 +1,256 @@
+#include "conformance/description/document.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <iterator>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "reference/support/error.h"
+#include "reference/support/limits.h"
+#include "reference/support/text.h"
+
+namespace ptspec::description {
+namespace {
+
+// An object takes up to three levels of JSON, and a few tokens.
+constexpr size_t kJsonDepth = 3 * limits::kNesting + 8;
+constexpr uint64_t kJsonTokens = 2 * limits::kObjects;
+constexpr uint64_t kShortestBulk = 256;
+constexpr std::string_view kSeparators = " \t\r\n,:";
+
+// The parser's place in the source. It jumps over the inside of a long hex string, which the parser
+// would otherwise copy twice.
+struct Cursor {
+  Source& source;
+  uint64_t position = 0;
+  uint64_t bulk_start = 0;  // 0 when no such string is next.
+  uint64_t bulk_end = 0;
+};
+
+class CursorIterator {
+ public:
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = char;
+
+  explicit CursorIterator(Cursor& cursor) : cursor_(&cursor) {}
+
+  char operator*() const { return cursor_->source.at(cursor_->position); }
+  CursorIterator& operator++() {
+    if (++cursor_->position == cursor_->bulk_start) cursor_->position = cursor_->bulk_end;
+    return *this;
+  }
+  // The parser only ever compares with the end.
+  bool operator==(const CursorIterator& /*end*/) const {
+    return cursor_->position == cursor_->source.size();
+  }
+
+ private:
+  Cursor* cursor_;
+};
+
+// The library's message, less its own idea of the place and its copy of the input.
+std::string syntax_cause(std::string_view message, std::string_view last_token) {
+  std::string cause(message.substr(message.find("] ") + 2));
+  if (const size_t dash = cause.find(" - "); dash != std::string::npos) cause.erase(0, dash + 3);
+  if (const size_t at = cause.find(fmt::format("; last read: '{}'", last_token));
+      at != std::string::npos) {
+    cause.erase(at, last_token.size() + 15);
+  }
+  if (cause.starts_with("invalid literal")) {
+    return "JSON has only double quotes, true, false and null; write NaN as {\"float\": \"nan\"}";
+  }
+  if (cause.starts_with("number overflow")) {
+    return "the number is too large; write {\"int\": \"DIGITS\"} or {\"float\": \"inf\"}";
+  }
+  if (cause.find("surrogate") != std::string::npos) {
+    return "a lone surrogate must be given as its bytes, as in {\"str\": {\"hex\": \"eda080\"}}";
+  }
+  return cause;
+}
+
+// Receives the events of nlohmann::json::sax_parse.
+class TokenBuilder {
+ public:
+  TokenBuilder(Document& document, Cursor& cursor) : document_(document), cursor_(cursor) {}
+
+  bool null() { return add({.type = JsonType::Null}); }
+  bool boolean(bool value) { return add({.type = JsonType::Boolean, .value = value ? 1U : 0U}); }
+  bool number_integer(int64_t value) {
+    return add({.type = JsonType::Integer, .value = static_cast<uint64_t>(value)});
+  }
+  bool number_unsigned(uint64_t value) {
+    if (value > INT64_MAX) return add_text(JsonType::Integer, std::to_string(value));
+    return add({.type = JsonType::Integer, .value = value});
+  }
+  bool number_float(double value, const std::string& literal) {
+    if (literal.find_first_not_of("-0123456789") == std::string::npos) {
+      return add_text(JsonType::Integer, literal);
+    }
+    return add({.type = JsonType::Real, .value = std::bit_cast<uint64_t>(value)});
+  }
+  bool string(const std::string& text) {
+    if (cursor_.bulk_start == 0) return add_text(JsonType::String, text);
+    const uint64_t start = std::exchange(cursor_.bulk_start, 0);
+    return add({.type = JsonType::String,
+                .oversized = true,
+                .value = start,
+                .length = cursor_.bulk_end - start});
+  }
+  bool key(const std::string& text) {
+    if (text == "hex") look_for_bulk();
+    return add_text(JsonType::String, text);
+  }
+  static bool binary(const nlohmann::json::binary_t& /*not_in_json*/) { return false; }
+
+  bool start_array(size_t /*unknown*/) { return open(JsonType::Array); }
+  bool start_object(size_t /*unknown*/) { return open(JsonType::Object); }
+  bool end_array() { return close(); }
+  bool end_object() {
+    refuse_repeated_key(open_.back());
+    return close();
+  }
+
+  bool parse_error(size_t /*position*/, const std::string& last_token,
+                   const nlohmann::json::exception& error) {
+    throw Error::invalid("", "not valid JSON: " + syntax_cause(error.what(), last_token), here());
+  }
+
+  Place here() {
+    return {.path = cursor_.source.line_and_column(std::max<uint64_t>(cursor_.position, 1) - 1)};
+  }
+
+ private:
+  uint32_t count() const { return static_cast<uint32_t>(document_.tokens.size()); }
+
+  bool add(Token token) {
+    if (count() >= kJsonTokens) {
+      throw Error::limit(fmt::format("more than {} JSON values", kJsonTokens), here());
+    }
+    token.offset = std::exchange(last_end_, cursor_.position);
+    token.next = count() + 1;
+    document_.tokens.push_back(token);
+    return true;
+  }
+
+  bool add_text(JsonType type, std::string_view text) {
+    const uint64_t start = document_.texts.size();
+    if (start + text.size() > limits::kPickleBytes) {
+      throw Error::limit(fmt::format("more than {} bytes of strings", limits::kPickleBytes),
+                         here());
+    }
+    document_.texts += text;
+    return add({.type = type,
+                .oversized = type == JsonType::Integer,
+                .value = start,
+                .length = text.size()});
+  }
+
+  bool open(JsonType type) {
+    if (open_.size() >= kJsonDepth) {
+      throw Error::limit(fmt::format("nested more than {} objects deep", limits::kNesting), here());
+    }
+    open_.push_back(count());
+    add({.type = type});
+    // Until it closes, it holds all that follows, so that an error inside it finds its path.
+    document_.tokens.back().next = UINT32_MAX;
+    return true;
+  }
+
+  bool close() {
+    document_.tokens[open_.back()].next = count();
+    open_.pop_back();
+    last_end_ = cursor_.position;
+    return true;
+  }
+
+  void look_for_bulk() {
+    Source& source = cursor_.source;
+    const uint64_t quote = source.skip(cursor_.position, kSeparators);
+    if (quote == source.size() || source.at(quote) != '"') return;
+    const uint64_t end = source.skip(quote + 1, "0123456789abcdefABCDEF");
+    if (end - quote <= kShortestBulk || end == source.size() || source.at(end) != '"') return;
+    cursor_.bulk_start = quote + 1;
+    cursor_.bulk_end = end;
+  }
+
+  void refuse_repeated_key(uint32_t object) {
+    keys_.clear();
+    for (uint32_t key = object + 1; key < count(); key = document_.tokens[key + 1].next) {
+      keys_.emplace_back(document_.text_of(document_.tokens[key]), key);
+    }
+    std::ranges::sort(keys_);
+    const auto repeat = std::ranges::adjacent_find(keys_, {}, &KeyAndIndex::first);
+    if (repeat == keys_.end()) return;
+    document_.fail(repeat[1].second, fmt::format("the key {} is given twice", repr(repeat->first)));
+  }
+
+  using KeyAndIndex = std::pair<std::string_view, uint32_t>;
+
+  Document& document_;
+  Cursor& cursor_;
+  std::vector<uint32_t> open_;
+  std::vector<KeyAndIndex> keys_;
+  uint64_t last_end_ = 0;
+};
+
+std::string path_step(std::string_view key) {
+  const bool word = !key.empty() && key.size() < 40 && std::ranges::all_of(key, [](char c) {
+    return c == '_' || std::isalnum(static_cast<unsigned char>(c)) != 0;
+  });
+  return word ? fmt::format(".{}", key) : fmt::format("[{}]", repr(key));
+}
+
+// As in "$.value.dict['fc.weight'].shape[0]". A key has the path of its object.
+std::string json_path(const Document& document, uint32_t target) {
+  std::string path = "$";
+  for (uint32_t at = 0; at < target;) {
+    const uint32_t key_tokens = document.tokens[at].type == JsonType::Object ? 1 : 0;
+    size_t position = 0;
+    for (++at; document.tokens[at + key_tokens].next <= target; ++position) {
+      at = document.tokens[at + key_tokens].next;
+    }
+    if (at + key_tokens > target) break;
+    path += key_tokens == 1 ? path_step(document.text_of(document.tokens[at]))
+                            : fmt::format("[{}]", position);
+    at += key_tokens;
+  }
+  constexpr size_t kLongest = 200;
+  return path.size() <= kLongest ? path : "$..." + path.substr(path.size() - kLongest);
+}
+
+}  // namespace
+
+Document::Document(const BlobPtr& file) : source(file) {
+  if (source.skip(0, " \t\r\n") == source.size())
+    throw Error::invalid("", "the description is empty");
+  if (source.at(0) == 'P' || source.at(0) == '\x80') {
+    throw Error::invalid("",
+                         "this is not JSON; if it is a checkpoint, 'ptspec dump --data' gives "
+                         "its description");
+  }
+  Cursor cursor{source};
+  TokenBuilder builder(*this, cursor);
+  nlohmann::json::sax_parse(CursorIterator(cursor), CursorIterator(cursor), &builder,
+                            nlohmann::json::input_format_t::json, /*strict=*/true,
+                            /*ignore_comments=*/true);
+  // The library takes a zero byte for the end.
+  if (source.at(cursor.position - 1) == '\0') {
+    throw Error::invalid("", "not valid JSON: a zero byte after the value", builder.here());
+  }
+}
+
+void Document::fail(uint32_t index, const std::string& message) {
+  const std::string place = source.line_and_column(source.skip(tokens[index].offset, kSeparators));
+  throw Error::invalid("", message,
+                       {.path = fmt::format("{} ({})", place, json_path(*this, index))});
+}
+
+}  // namespace ptspec::description

@@ -1,0 +1,147 @@
+// The tagged forms of Python's own values.
+
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+
+#include "conformance/description/numbers.h"
+#include "conformance/description/reader.h"
+
+namespace ptspec::description {
+namespace {
+
+Ref read_int(Reader& reader, const Json& object) {
+  const Json number = object.at("int");
+  const std::string text = number.is(JsonType::String) ? number.string() : number.digits();
+  const auto ref = number.blame([&] { return parse_integer(reader.graph, text); });
+  if (!ref) number.fail_expecting("decimal digits, or 0x and hex digits");
+  return *ref;
+}
+
+Float read_float(Reader& /*reader*/, const Json& object) {
+  const double value = object.at("float").real();
+  const auto bits = object.find("bits");
+  if (!bits) return {value};
+  const std::string digits = bits->string();
+  uint64_t pattern = 0;
+  const char* end = digits.data() + digits.size();
+  const bool whole = std::from_chars(digits.data(), end, pattern, 16).ptr == end;
+  if (!whole || !std::isnan(value) || !std::isnan(std::bit_cast<double>(pattern))) {
+    bits->fail("\"bits\" goes with \"nan\", and is the 16 hex digits of a NaN");
+  }
+  return {std::bit_cast<double>(pattern)};
+}
+
+Str read_str(Reader& /*reader*/, const Json& object) { return {object.at("str").python_text()}; }
+
+Ref read_interned_str(Reader& reader, const Json& object) {
+  return reader.graph.intern(object.at("interned_str").python_text());
+}
+
+Ref read_own_str(Reader& reader, const Json& object) {
+  return reader.graph.own_str(object.at("own_str").python_text());
+}
+
+Ref read_bytes(Reader& reader, const Json& object) {
+  std::string data = object.at("bytes").hex()->read_all();
+  if (data.size() <= 1 && !object.find("id")) return reader.short_bytes(data);
+  return reader.graph.add(Bytes{std::move(data)});
+}
+
+ByteArray read_bytearray(Reader& /*reader*/, const Json& object) {
+  return {object.at("bytearray").hex()->read_all()};
+}
+
+Tuple read_tuple(Reader& reader, const Json& object) { return {reader.values(object.at("tuple"))}; }
+List read_list(Reader& reader, const Json& object) { return {reader.values(object.at("list"))}; }
+Dict read_dict(Reader& reader, const Json& object) { return {reader.entries(object.at("dict"))}; }
+Set read_set(Reader& reader, const Json& object) { return {reader.values(object.at("set"))}; }
+
+FrozenSet read_frozenset(Reader& reader, const Json& object) {
+  return {reader.values(object.at("frozenset"))};
+}
+
+Object read_ordered_dict(Reader& reader, const Json& object) {
+  return {.callable = reader.graph.global("collections", "OrderedDict"),
+          .args = reader.graph.tuple({}),
+          .dictitems = reader.entries(object.at("ordered_dict")),
+          .state = reader.optional_value(object, "state")};
+}
+
+Ref read_extension(Reader& reader, const Json& object) {
+  const Json code = object.at("extension");
+  if (code.integer() < 1 || code.integer() > INT32_MAX) code.fail("a code is 1 to 2147483647");
+  return reader.graph.add(Global{.extension_code = static_cast<uint32_t>(code.integer())});
+}
+
+Ref read_args(Reader& reader, const Json& object) {
+  const auto args = object.find("args");
+  if (!args) return reader.graph.tuple({});
+  if (args->is(JsonType::Array)) return reader.graph.tuple(reader.values(*args));
+  return reader.value(*args, {Kind::Tuple}, "an array of arguments, or a tuple");
+}
+
+Object read_object(Reader& reader, const Json& object) {
+  Object result;
+  result.how = object.flag("new") ? Object::How::New : Object::How::Call;
+  result.keeps_args = object.flag("keeps_args");
+  result.callable = reader.callable(object.at("object"));
+  result.args = read_args(reader, object);
+  if (const auto kwargs = object.find("kwargs")) {
+    if (result.how != Object::How::New) kwargs->fail("\"kwargs\" needs \"new\": true");
+    result.kwargs = reader.value(*kwargs, {Kind::Dict}, "a dict");
+  }
+  if (const auto items = object.find("listitems")) result.listitems = reader.values(*items);
+  if (const auto items = object.find("dictitems")) result.dictitems = reader.entries(*items);
+  // A pickle has the setter before the state, and so must ids and their refs.
+  if (const auto setter = object.find("state_setter"))
+    result.state_setter = reader.callable(*setter);
+  result.state = reader.optional_value(object, "state");
+  if (result.state_setter && !result.state) object.fail("\"state_setter\" needs a \"state\"");
+  return result;
+}
+
+constexpr auto kPythonForms = std::to_array<Form>({
+    {"dict", new_object<read_dict>},
+    {"ordered_dict state", new_object<read_ordered_dict>},
+    {"list", new_object<read_list>},
+    {"tuple", new_object<read_tuple>},
+    {"set", new_object<read_set>},
+    {"frozenset", new_object<read_frozenset>},
+    {"int", any_object<read_int>},
+    {"float bits", new_object<read_float>},
+    {"str", new_object<read_str>},
+    {"interned_str", any_object<read_interned_str>},
+    {"own_str", any_object<read_own_str>},
+    {"bytes", any_object<read_bytes>},
+    {"bytearray", new_object<read_bytearray>},
+    {"global", any_object<read_global>},
+    {"extension", any_object<read_extension>},
+    {"object args new kwargs keeps_args listitems dictitems state state_setter",
+     new_object<read_object>},
+});
+
+}  // namespace
+
+std::span<const Form> python_forms() { return kPythonForms; }
+
+Ref read_global(Reader& reader, const Json& object) {
+  const Json json = object.at("global");
+  std::string module;
+  std::string name;
+  if (json.is(JsonType::Array) && json.items().size() == 2) {
+    module = json.items()[0].string();
+    name = json.items()[1].string();
+  } else if (json.is(JsonType::String)) {
+    name = json.string();
+    const size_t dot = name.rfind('.');
+    if (dot != std::string::npos) module = name.substr(0, dot);
+    name.erase(0, module.size() + 1);
+  }
+  if (module.empty() || name.empty())
+    json.fail(R"(a global is ["module", "name"] or "module.name")");
+  return reader.graph.global(module, name);
+}
+
+}  // namespace ptspec::description

@@ -1,0 +1,8 @@
+ptspec_part(trace PUBLIC ptspec_support)
+foreach(file page.html page.css page.js)
+  ptspec_embed(ptspec_trace ${file})
+endforeach()
+if(PTSPEC_TESTS)
+  ptspec_python_test(text_test.py)
+  ptspec_python_test(page_test.py LABELS browser)
+endif()

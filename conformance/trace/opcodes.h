@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "conformance/trace/row.h"
+#include "reference/support/blob.h"
+
+namespace ptspec::trace {
+
+// Where a file's own pickles are.
+struct Pickles {
+  BlobPtr blob;
+  uint64_t start = 0;
+  size_t count = 1;
+  // The file offset of the blob's first byte. Absent when it is compressed.
+  std::optional<uint64_t> file_offset;
+};
+
+// Gives each opcode as a row, up to the one that holds offset `last`, or until one cannot be read.
+void list_opcodes(const Pickles& pickles, uint64_t last, const RowConsumer& consume);
+
+// The argument in `bytes`, for a person. Absent unless they start with the opcode called `name`.
+std::optional<std::string> argument_text(std::string_view name, std::string_view bytes);
+
+}  // namespace ptspec::trace
