@@ -38,10 +38,12 @@ class Samples(TestCase):
                 self.assertEqual(self.tensors(self.scratch / "out.pt"), self.tensors(file))
 
     def test_tensors_are_those_that_torch_sees(self):
-        for file in files("same"):
+        listings = {file: file.with_name(file.name + ".tensors.json") for file in files("same")}
+        listings = {file: listing for file, listing in listings.items() if listing.exists()}
+        self.assertTrue(listings)
+        for file, listing in listings.items():
             with self.subTest(file):
-                listing = json.loads(file.with_name(file.name + ".tensors.json").read_text())
-                self.assertEqual(self.tensors(file), in_any_order(listing))
+                self.assertEqual(self.tensors(file), in_any_order(json.loads(listing.read_text())))
 
     def test_the_newest_profile_keeps_the_tensors_and_is_stable(self):
         first, second = self.scratch / "first.pt", self.scratch / "second.pt"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "reference/container/intake.h"
 #include "reference/format/legacy_format.h"
 #include "reference/object/walk.h"
 #include "reference/support/endian.h"
@@ -118,10 +119,7 @@ class LegacyLoader {
   // Gives the offset of the next `count` bytes.
   uint64_t take(uint64_t count, const WantedStorage& wanted) {
     if (count > file_->size() - position_) {
-      throw Error::invalid("file.complete",
-                           "the file is truncated: it ends inside storage " + repr(wanted.key) +
-                               "; download or copy it again",
-                           {position_});
+      throw truncated_file("it ends inside storage " + repr(wanted.key), position_);
     }
     return std::exchange(position_, position_ + count);
   }
@@ -142,7 +140,13 @@ class LegacyLoader {
 }  // namespace
 
 Checkpoint load_legacy(const BlobPtr& file, LoadReport& report) {
-  return LegacyLoader(file, report).load();
+  try {
+    return LegacyLoader(file, report).load();
+  } catch (const Error& error) {
+    // Only the end of the file can stop one of its pickles short.
+    if (error.finding().rule != "pickle.stop") throw;
+    throw truncated_file("it ends inside a pickle", *error.finding().place.offset);
+  }
 }
 
 }  // namespace ptspec

@@ -17,8 +17,8 @@ bool any_negative(const Dims& dims) {
 
 void check_geometry(const Tensor& tensor) {
   if (tensor.size.size() != tensor.stride.size()) {
-    throw Error::invalid("tensor.arguments", fmt::format("the tensor has {} sizes but {} strides",
-                                                         tensor.size.size(), tensor.stride.size()));
+    throw Error::invalid("tensor.strides", fmt::format("the tensor has {} sizes but {} strides",
+                                                       tensor.size.size(), tensor.stride.size()));
   }
   if (tensor.size.size() > limits::kRank) {
     throw Error::limit(fmt::format("the tensor's rank is past the limit of {}", limits::kRank));

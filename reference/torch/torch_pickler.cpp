@@ -6,6 +6,7 @@
 #include "reference/torch/dtype.h"
 #include "reference/torch/reduce.h"
 #include "reference/torch/release.h"
+#include "reference/torch/values.h"
 
 namespace ptspec {
 
@@ -48,7 +49,9 @@ Ref TorchPickler::persistent_id(Ref obj) {
       throw Error::unsaveable("storage.class", fmt::format("{} has no storage class", facts.name));
     }
     require(profile_.torch, facts.since, facts.name);
-    return storage_id(typed, graph().global("torch", facts.storage_class));
+    const bool detach = typed.view && has(profile_.torch, Feature::NoStorageViews);
+    return storage_id(detach ? TypedStorage{detached(typed), typed.dtype} : typed,
+                      graph().global("torch", facts.storage_class));
   }
   return legacy_ && kind == Kind::Global ? module_id(obj) : Ref{};
 }
@@ -63,11 +66,19 @@ Ref TorchPickler::storage_id(const TypedStorage& use, Ref storage_class) {
       interned ? graph().intern(storage.location) : graph().add(Str{storage.location}),
       graph().integer(static_cast<int64_t>(numel))};
   if (legacy_) pid.push_back(view_metadata(use));
-  if (use.view && has(profile_.torch, Feature::NoStorageViews)) {
-    throw Error::unsaveable("storage.view",
-                            "only torch 0.4 and before can save a bare storage view");
-  }
   return graph().tuple(std::move(pid));
+}
+
+// A release without views saves a bare one as a storage of its own, as it does after loading it.
+Ref TorchPickler::detached(const TypedStorage& use) {
+  Ref& known = detached_[{use.storage, use.view->offset, use.view->size}];
+  if (known) return known;
+  const auto& whole = graph().get<Storage>(use.storage);
+  const uint64_t itemsize = info(use.dtype).itemsize;
+  check_view(*use.view, whole.data->size() / itemsize);
+  BlobPtr data = slice_blob(whole.data, use.view->offset * itemsize, use.view->size * itemsize);
+  known = graph().add(Storage{std::move(data), whole.location, whole.location_interned});
+  return known;
 }
 
 Ref TorchPickler::view_metadata(const TypedStorage& use) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -37,6 +39,7 @@ class TorchPickler final : private pickle::Pickler {
   Ref qualname_of(Ref global) override;
 
   Ref storage_id(const TypedStorage& use, Ref storage_class);
+  Ref detached(const TypedStorage& use);
   Ref view_metadata(const TypedStorage& use);
   Ref module_id(Ref cls);
   Ref storage_key(const TypedStorage& use);
@@ -50,6 +53,7 @@ class TorchPickler final : private pickle::Pickler {
   std::unordered_map<uint32_t, Known> known_;
   std::set<std::string> addresses_;
   std::set<Ref> modules_;
+  std::map<std::tuple<Ref, int64_t, int64_t>, Ref> detached_;
   Ref at_;  // The caller's object that was last reduced, for the place of an error.
 };
 
