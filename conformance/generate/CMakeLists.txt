@@ -1,0 +1,1 @@
+ptspec_part(generate PUBLIC ptspec::reference PRIVATE fmt::fmt)
