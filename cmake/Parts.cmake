@@ -6,6 +6,16 @@ function(ptspec_compile_options target)
   # Designated initialisers leave out the members that keep their defaults.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# In a unity build each folder is one translation unit, which saves parsing its headers many times.
+function(ptspec_group_by_folder)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name})
+  endforeach()
 endfunction()
 
 # ptspec_sources(OUT [FOLDER...]): the sources of this folder and of FOLDERs, less tests and mains.
@@ -13,6 +23,7 @@ function(ptspec_sources out)
   list(TRANSFORM ARGN APPEND /*.cpp)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${ARGN})
   list(FILTER sources EXCLUDE REGEX "(_test|[/_]main)\\.cpp$")
+  ptspec_group_by_folder(${sources})
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 

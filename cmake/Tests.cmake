@@ -15,6 +15,7 @@ function(ptspec_part_tests name)
   if(NOT sources)
     return()
   endif()
+  ptspec_group_by_folder(${sources})
   add_executable(${name}_test ${sources})
   ptspec_compile_options(${name}_test)
   # Test bodies take far longer to optimise than to run.

@@ -69,7 +69,7 @@ use_toolchain() {
 use_clang() {
   use_toolchain
   ensure_env lint
-  export PATH=$PATH:$envs/lint/bin CXX=$envs/lint/bin/clang++
+  export PATH=$envs/lint/bin:$PATH CXX=$envs/lint/bin/clang++
 }
 
 # torch_python [NAME]: prints the path of a Python that has torch, after installing it if need be.

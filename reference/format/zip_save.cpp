@@ -39,7 +39,7 @@ std::string prefix_for(const std::filesystem::path& path, Version torch) {
       has(torch, Feature::VersionThreeLast) && !has(torch, Feature::PrefixFromPath);
   if (as_stream || (has(torch, Feature::AsciiPrefix) && !ascii)) return "archive";
   const std::string name = text.substr(text.find_last_of("/\\") + 1);
-  const std::string stem = name.substr(0, name.rfind('.'));
+  std::string stem = name.substr(0, name.rfind('.'));
   if (!stem.empty()) return stem;
   throw Error::unsaveable("zip.prefix",
                           "torch takes the archive's top folder from the file's name, "

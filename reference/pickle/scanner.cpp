@@ -48,6 +48,9 @@ void Scanner::read_argument(Argument argument, Instruction& instruction) {
   const bool is_signed = argument == I32 || argument == BytesI32;
   instruction.number = is_signed ? static_cast<int32_t>(number) : static_cast<int64_t>(number);
   if (argument == BytesU8 || argument == BytesU32 || argument == BytesI32 || argument == BytesU64) {
+    if (is_signed && instruction.number < 0) {
+      throw Error::invalid("pickle.opcode", "the length is negative", {instruction_start_});
+    }
     instruction.bytes = take(static_cast<uint64_t>(instruction.number));
   }
 }

@@ -7,6 +7,9 @@
 namespace ptspec {
 namespace {
 
+// A namespace of its own, since some of these names are also types.
+namespace dtype_table {
+
 using enum DType;
 using enum Number;
 using enum Route;
@@ -56,6 +59,10 @@ constexpr DTypeInfo kDTypes[] = {
     {UInt6, "uint6", 1, Unsigned, Refused}, {UInt7, "uint7", 1, Unsigned, Refused},
 };
 // clang-format on
+
+}  // namespace dtype_table
+
+using dtype_table::kDTypes;
 
 std::optional<DType> find_dtype(std::string_view DTypeInfo::*column, std::string_view value) {
   const auto* row = std::ranges::find(kDTypes, value, column);
