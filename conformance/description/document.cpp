@@ -202,9 +202,10 @@ class TokenBuilder {
 };
 
 std::string path_step(std::string_view key) {
-  const bool word = !key.empty() && key.size() < 40 && std::ranges::all_of(key, [](char c) {
-    return c == '_' || std::isalnum(static_cast<unsigned char>(c)) != 0;
-  });
+  const bool word =
+      !key.empty() && key.size() < 40 &&
+      std::ranges::all_of(
+          key, [](char c) { return c == '_' || std::isalnum(static_cast<unsigned char>(c)) != 0; });
   return word ? fmt::format(".{}", key) : fmt::format("[{}]", repr(key));
 }
 

@@ -33,8 +33,8 @@ Py_ssize_t length_of(std::string_view text) { return static_cast<Py_ssize_t>(tex
 
 void start() {
   if (Py_IsInitialized() != 0) return;
-    // From its program's name Python finds its library and any virtual environment. What replaces
-    // this call, PyConfig, is outside the limited API.
+  // From its program's name Python finds its library and any virtual environment. What replaces
+  // this call, PyConfig, is outside the limited API.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
   static const wchar_t* const program = Py_DecodeLocale(kExecutable, nullptr);

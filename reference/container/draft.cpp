@@ -33,7 +33,7 @@ void remove_drafts_and_die(int signal) {
 }
 
 void handle_if_unhandled(int signal, void (*handler)(int)) {
-  struct sigaction action {};
+  struct sigaction action{};
   if (::sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
   action.sa_handler = handler;
   ::sigaction(signal, &action, nullptr);
@@ -83,7 +83,7 @@ Draft::Draft(const std::filesystem::path& target, Naming naming)
   if (number < 0) exchange_draft_name(hidden_.c_str(), nullptr);
   file_.emplace(number, given_, "write");
 
-  struct stat old {};
+  struct stat old{};
   if (::stat(target_.c_str(), &old) == 0) ::fchmod(number, old.st_mode & 0777U);
 }
 

@@ -56,7 +56,7 @@ BlobPtr drain_pipe(const Descriptor& pipe) {
 BlobPtr open_file(const std::filesystem::path& path) {
   auto file =
       std::make_unique<Descriptor>(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path, "open");
-  struct stat status {};
+  struct stat status{};
   if (::fstat(file->number(), &status) != 0) throw system_error(path, "open");
   if (S_ISREG(status.st_mode)) return std::make_shared<FileBlob>(std::move(file), status.st_size);
   if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {  // /dev/zero would never end.

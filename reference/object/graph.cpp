@@ -50,7 +50,7 @@ struct Graph::Arena {
 
   const Arena& owner(Ref ref) const { return ref.id < first_id ? base->owner(ref) : *this; }
 
-  Ref find(NameTable Arena::*table, std::string_view name) const {
+  Ref find(NameTable Arena::* table, std::string_view name) const {
     const Ref ref = find_name(this->*table, name);
     return ref || base == nullptr ? ref : base->find(table, name);
   }

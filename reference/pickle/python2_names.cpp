@@ -54,7 +54,7 @@ bool is_exception_in(std::string_view module, GlobalName name) {
   return name.module == module && std::ranges::binary_search(kExceptions, name.name);
 }
 
-GlobalName renamed(GlobalName name, GlobalName Renaming::*from, GlobalName Renaming::*to) {
+GlobalName renamed(GlobalName name, GlobalName Renaming::* from, GlobalName Renaming::* to) {
   for (const Renaming& row : kRenamings) {
     if (row.*from == GlobalName{name.module, ""}) return {(row.*to).module, name.name};
     if (row.*from == name) return row.*to;

@@ -64,7 +64,7 @@ constexpr DTypeInfo kDTypes[] = {
 
 using dtype_table::kDTypes;
 
-std::optional<DType> find_dtype(std::string_view DTypeInfo::*column, std::string_view value) {
+std::optional<DType> find_dtype(std::string_view DTypeInfo::* column, std::string_view value) {
   const auto* row = std::ranges::find(kDTypes, value, column);
   if (value.empty() || row == std::end(kDTypes)) return std::nullopt;
   return row->dtype;

@@ -74,7 +74,7 @@ Supervisor::Supervisor() {
     setrlimit(RLIMIT_CORE, &core);
   }
   const auto handle = [this](int signal, void (*handler)(int)) {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = handler;
     action.sa_flags = SA_RESTART;
     sigaction(signal, &action, &previous_[signal]);
