@@ -5,6 +5,7 @@ target_compile_definitions(ptspec PRIVATE PTSPEC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ptspec PRIVATE
   CLI11::CLI11
   ptspec_description
+  ptspec_runner
   ptspec_support
   ptspec_trace
 )

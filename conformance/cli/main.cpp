@@ -10,7 +10,8 @@ namespace ptspec::cli {
 namespace {
 
 void define_commands(Command& ptspec) {
-  // add_validate(ptspec);
+  add_validate(ptspec);
+  add_report(ptspec);
 
   // add_explore(ptspec);
 

@@ -1,1 +1,10 @@
-ptspec_part(runner FOLDERS adapter PUBLIC ptspec_corpus PRIVATE Threads::Threads)
+ptspec_part(runner FOLDERS adapter judge report
+  PUBLIC ptspec_corpus
+  PRIVATE ptspec_description ptspec_trace nlohmann_json::nlohmann_json Threads::Threads)
+ptspec_embed(ptspec_runner report/report.css)
+
+if(PTSPEC_TESTS)
+  foreach(name baseline protocol report trouble)
+    ptspec_python_test(tests/${name}_test.py)
+  endforeach()
+endif()

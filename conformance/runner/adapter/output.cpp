@@ -81,9 +81,12 @@ std::optional<int64_t> as_count(const json& value) {
   return value.get<int64_t>();
 }
 
+// Go prints an empty slice as null.
+bool is_sequence(const json& value) { return value.is_array() || value.is_null(); }
+
 std::optional<Dims> counts_at(const json& object, const char* key) {
   const auto found = object.find(key);
-  if (found == object.end() || !found->is_array()) return std::nullopt;
+  if (found == object.end() || !is_sequence(*found)) return std::nullopt;
   Dims counts;
   for (const json& item : *found) {
     const auto count = as_count(item);
@@ -157,12 +160,14 @@ std::string_view read_tensor(const json& object, Row& row) {
 // This and the next give what is malformed, or nothing.
 std::string_view read_row(const json& object, Output& output) {
   Row row;
-  if (const auto steps = object.find("path"); steps != object.end()) {
-    if (!steps->is_array()) return R"("path" must be an array; a dotted string goes in "name")";
+  const std::string* name = string_at(object, "name");
+  const auto steps = object.find("path");
+  if (steps != object.end() && !(steps->is_null() && name != nullptr)) {
+    if (!is_sequence(*steps)) return R"("path" must be an array; a dotted string goes in "name")";
     row.path = as_path(*steps);
     if (!row.path) return {};
     row.name = dotted(*row.path);
-  } else if (const std::string* name = string_at(object, "name")) {
+  } else if (name != nullptr) {
     row.name = comparable(*name);
   } else {
     return R"(a row needs "path", an array, or "name", a string)";

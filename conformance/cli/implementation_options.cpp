@@ -1,0 +1,194 @@
+#include "conformance/cli/implementation_options.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#include "conformance/corpus/locate.h"
+#include "conformance/runner/adapter/lines.h"
+#include "reference/support/error.h"
+#include "reference/support/text.h"
+
+namespace ptspec::cli {
+namespace {
+
+using runner::Implementation;
+using runner::Role;
+
+constexpr double kLongestSeconds = 1e7;
+
+struct Declaration {
+  const char* flag;
+  bool Implementation::* member;
+  std::optional<Role> role;
+  const char* help;
+};
+
+constexpr auto kDeclarations = std::to_array<Declaration>({
+    {"--long-lived", &Implementation::long_lived, std::nullopt,
+     "Start the adapter once, and send it a line for each case"},
+    {"--widened-floats", &Implementation::widens_floats, Role::Reader,
+     "The reader gives float16 and bfloat16 as float32"},
+    {"--root-key", &Implementation::needs_root_key, Role::Reader,
+     "Tell the reader the key that the tensors sit under, in {key} or as a last argument"},
+    {"--tree", &Implementation::gives_tree, Role::Reader, "The reader also prints the object tree"},
+    {"--parts", &Implementation::gives_parts, Role::Reader,
+     "The reader also prints the parts of sparse and quantised tensors"},
+    {"--flat", &Implementation::flat, Role::Writer,
+     "Give the writer a flat list of named tensors, not a description"},
+});
+
+bool is_terminal(int descriptor) {
+  const char* kind = std::getenv("TERM");
+  return isatty(descriptor) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+std::filesystem::path own_program() {
+  std::error_code unknown;
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", unknown);
+  return unknown ? corpus::executable_folder() / "ptspec" : program;
+}
+
+// The shortest name that starts this very program from the caller's shell.
+std::string own_name() {
+  const std::filesystem::path program = own_program();
+  const char* path = std::getenv("PATH");
+  std::error_code absent;
+  for (std::string_view rest = path == nullptr ? "" : path; !rest.empty();) {
+    const auto candidate = std::filesystem::path(runner::take_until(rest, ":")) / "ptspec";
+    if (!std::filesystem::exists(candidate, absent)) continue;
+    if (std::filesystem::equivalent(candidate, program, absent)) return "ptspec";
+    break;
+  }
+  const std::string nearby = program.lexically_relative(std::filesystem::current_path()).string();
+  if (nearby.empty() || nearby.starts_with("..")) return program.string();
+  return nearby.find('/') == std::string::npos ? "./" + nearby : nearby;
+}
+
+void declare_unsupported(std::string_view word, const corpus::Corpus& corpus,
+                         Implementation& implementation) {
+  std::vector<std::string_view> names;
+  bool found = false;
+  for (const corpus::FeatureTag& tag : corpus.features) {
+    names.emplace_back(tag.name);
+    if (word != tag.name && word != fmt::format("tier:{}", to_string(tag.tier))) continue;
+    implementation.unsupported.insert(tag.name);
+    found = true;
+  }
+  if (found) return;
+  throw Error::usage(
+      fmt::format("--unsupported: {} is no feature; give tier:extended, tier:exotic, or any of {}",
+                  repr(word), fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+void ImplementationOptions::add_to(Command& command) {
+  command
+      .option("--reader", "CMD", reader_, "A reader's adapter; the file replaces {} or is appended")
+      .option("--writer", "CMD", writer_,
+              "A writer's adapter; its input and output replace {} and {out} or are appended")
+      .option("--unsupported", "FEATURES", unsupported_,
+              "Features that it lacks and may refuse, with commas between; tier:NAME for a tier's");
+  for (const Declaration& each : kDeclarations) {
+    command.flag(each.flag, declared_.*each.member, each.help);
+  }
+  command
+      .option("--level", "LEVEL", level_,
+              "What a writer must reach: value, loads (default) or bytes")
+      .option("--timeout", "SECONDS", declared_.timeout,
+              fmt::format("The time for one case (default {})", runner::kDefaultTimeout))
+      .option("--time-limit", "SECONDS", time_limit_, "Start no case after this long")
+      .option("-j,--jobs", "N", jobs_, "Cases at a time (default: one for each core, up to 8)")
+      .option("--corpus", "FOLDER", corpus_, "Use this corpus, such as one from 'corpus export'");
+}
+
+corpus::Corpus ImplementationOptions::open_corpus() const {
+  return corpus_ ? corpus::open(std::filesystem::absolute(*corpus_)) : corpus::open();
+}
+
+void ImplementationOptions::check_roles() const {
+  if (reader_ && writer_) throw Error::usage("give --reader or --writer, not both");
+  if (level_ && !writer_) throw Error::usage("--level needs --writer");
+  for (const Declaration& each : kDeclarations) {
+    if (!(declared_.*each.member)) continue;
+    if (!names_an_adapter() || each.role == (writer_ ? Role::Reader : Role::Writer)) {
+      throw Error::usage(
+          fmt::format("{} needs --{}", each.flag, name_of(each.role.value_or(Role::Reader))));
+    }
+  }
+}
+
+Implementation ImplementationOptions::implementation(const corpus::Corpus& corpus) const {
+  check_roles();
+  Implementation implementation = declared_;
+  implementation.role = writer_ ? Role::Writer : Role::Reader;
+  implementation.command = names_an_adapter() ? runner::split_words(writer_ ? *writer_ : *reader_)
+                                              : runner::Words{own_program().string(), "tensors"};
+  if (!(declared_.timeout > 0 && declared_.timeout <= kLongestSeconds)) {
+    throw Error::usage("--timeout takes a number of seconds above 0, and up to ten million");
+  }
+  if (level_) {
+    using runner::Level;
+    implementation.level = runner::named<Level>(runner::kLevelNames, *level_).value_or(Level::None);
+    if (implementation.level == Level::None) {
+      throw Error::usage("--level takes value, loads or bytes, not " + repr(*level_));
+    }
+  }
+  for (std::string_view rest : unsupported_) {
+    while (!rest.empty()) {
+      const std::string_view word = runner::take_until(rest, ", \t\r\n");
+      if (!word.empty()) declare_unsupported(word, corpus, implementation);
+    }
+  }
+  return implementation;
+}
+
+runner::Pace ImplementationOptions::pace() const {
+  constexpr uint64_t kMostJobs = 256;
+  runner::Pace pace{jobs_.value_or(std::clamp(std::thread::hardware_concurrency(), 1U, 8U))};
+  if (pace.jobs == 0 || pace.jobs > kMostJobs) {
+    throw Error::usage(fmt::format("--jobs takes a number from 1 to {}", kMostJobs));
+  }
+  if (!(time_limit_ >= 0)) throw Error::usage("--time-limit takes a number of seconds");
+  if (time_limit_ > 0) pace.time_limit = time_limit_;
+  if (is_terminal(STDERR_FILENO)) {
+    pace.progress = [](size_t done, size_t total) { fmt::print(stderr, "{}/{}\r", done, total); };
+  }
+  return pace;
+}
+
+runner::Words ImplementationOptions::command_line(const std::string& subcommand) const {
+  runner::Words words = {own_name(), subcommand};
+  const auto add = [&](const char* option, const std::optional<std::string>& value) {
+    if (value) words.insert(words.end(), {option, *value});
+  };
+  add("--reader", reader_);
+  add("--writer", writer_);
+  for (const Declaration& each : kDeclarations) {
+    if (declared_.*each.member) words.emplace_back(each.flag);
+  }
+  for (const std::string& features : unsupported_) add("--unsupported", features);
+  add("--level", level_);
+  add("--corpus", corpus_);
+  if (declared_.timeout != runner::kDefaultTimeout)
+    add("--timeout", fmt::to_string(declared_.timeout));
+  return words;
+}
+
+runner::TerminalStyle terminal_style(bool verbose) {
+  const char* plain = std::getenv("NO_COLOR");
+  return {is_terminal(STDOUT_FILENO) && (plain == nullptr || *plain == '\0'), verbose};
+}
+
+void end_progress() {
+  if (is_terminal(STDERR_FILENO)) std::fputs("\033[K", stderr);
+}
+
+}  // namespace ptspec::cli

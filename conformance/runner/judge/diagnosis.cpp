@@ -1,0 +1,139 @@
+#include "conformance/runner/judge/diagnosis.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "conformance/runner/judge/elements.h"
+#include "conformance/runner/judge/mistakes.h"
+#include "conformance/support/sha256.h"
+#include "reference/support/limits.h"
+#include "reference/support/text.h"
+#include "reference/torch/values.h"
+
+namespace ptspec::runner {
+namespace {
+
+Dims without_ones(Dims shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+std::optional<Mistake> shape_mistake(const Dims& right, const Dims& given) {
+  const auto blame = [](std::string_view name, std::string_view doing) {
+    return mistake(name, doing, "tensor.arguments");
+  };
+  if (right.empty() && given == Dims{1}) {
+    return blame("rank-zero-as-vector", "reading rank 0 as shape [1]");
+  }
+  if (given == without_ones(right)) return blame("squeezes", "dropping dimensions of size 1");
+  if (std::equal(right.rbegin(), right.rend(), given.begin(), given.end())) {
+    return blame("reverses-shape", "reversing the shape");
+  }
+  if (element_count(right) == 0 && element_count(given) <= 1) {
+    return blame("loses-empty-shape", "losing the shape of an empty tensor");
+  }
+  if (given.size() == 1 && element_count(given) == element_count(right)) {
+    return blame("flattens", "flattening the shape");
+  }
+  if (given.size() < right.size() && given.size() >= 4) {
+    return blame("caps-rank", "keeping only a fixed number of dimensions");
+  }
+  return std::nullopt;
+}
+
+std::optional<Mistake> dtype_mistake(DType right, DType given) {
+  const DTypeInfo& from = info(right);
+  const DTypeInfo& to = info(given);
+  const auto blame = [&](std::string_view name, std::string_view doing) {
+    return mistake(name, doing, from.route == Route::V3 ? "tensor.dtype" : "storage.class");
+  };
+  if (from.route == Route::V3 && given == DType::UInt8) {
+    return blame("ignores-dtype-argument", "ignoring the dtype argument of _rebuild_tensor_v3");
+  }
+  if (from.itemsize == to.itemsize) {
+    return blame("confuses-dtypes", "taking one dtype for another of the same size");
+  }
+  if (from.number == to.number) return blame("converts-dtype", "converting to another width");
+  return std::nullopt;
+}
+
+Outcome wrong(std::string cause, std::string detail, std::optional<Mistake> likely = {}) {
+  Outcome outcome{Verdict::Wrong, std::move(cause), std::move(detail)};
+  if (likely) outcome.mistakes.push_back(std::move(*likely));
+  return outcome;
+}
+
+std::string compare_values(const Expected& expected, const Given& given, bool widened) {
+  if (!expected.bytes) {
+    return fmt::format("the SHA-256 should be {}, and is {}", expected.sha256, given.sha256);
+  }
+  const DType dtype = widened ? DType::Float32 : expected.dtype;
+  const std::string right = widened ? widen(expected.dtype, *expected.bytes) : *expected.bytes;
+  if (given.bytes) return first_differing_element(dtype, expected.shape, right, *given.bytes);
+  return fmt::format(R"(the SHA-256 is not that of [{}]; print "hex" to see which element differs)",
+                     first_elements(dtype, right));
+}
+
+}  // namespace
+
+bool is_small(const Expected& expected) {
+  return element_count(expected.shape) <= 16 * limits::kMiB / info(expected.dtype).itemsize;
+}
+
+Outcome diagnose_dtype(const Expected& expected, const Row& row) {
+  const std::string_view right = info(expected.dtype).name;
+  const std::string detail =
+      fmt::format("the dtype should be {}, and is {}", right, repr(row.dtype));
+  const auto given = dtype_named(row.dtype);
+  if (!given) {
+    Outcome outcome = wrong("spells a dtype in a way of its own", detail);
+    outcome.advice = fmt::format(R"(print {} as "{}")", repr(row.dtype, 40), right);
+    return outcome;
+  }
+  if (*given == DType::Float32 && (right == "float16" || right == "bfloat16")) {
+    Outcome outcome = wrong("gives another dtype", detail,
+                            mistake("widens-floats", "widening 16-bit floats to float32", ""));
+    outcome.advice = "pass --widened-floats if the reader widens 16-bit floats by design";
+    return outcome;
+  }
+  return wrong("gives another dtype", detail, dtype_mistake(expected.dtype, *given));
+}
+
+Outcome diagnose_shape(const Expected& expected, const Row& row) {
+  constexpr size_t kLongestShape = 200;
+  return wrong("gives another shape",
+               fmt::format("the shape should be {}, and is {}", show_shape(expected.shape),
+                           show_shape(row.shape).substr(0, kLongestShape)),
+               shape_mistake(expected.shape, row.shape));
+}
+
+Outcome diagnose_values(const Expected& expected, Given given, const std::filesystem::path& file,
+                        bool widened) {
+  Outcome outcome = wrong("gives other values", "");
+  if (expected.bytes && expected.part.empty() && !file.empty()) {
+    outcome.mistakes = find_mistakes(file, expected, [&](std::string guess) {
+      if (widened) guess = widen(expected.dtype, guess);
+      if (sha256(guess) != given.sha256) return false;
+      given.bytes = std::move(guess);  // So even a digest shows its first wrong element.
+      return true;
+    });
+  }
+  outcome.detail = compare_values(expected, given, widened);
+  return outcome;
+}
+
+Outcome diagnose_missing(const Expected& expected, const Row* stray) {
+  Outcome outcome{Verdict::Missing, "leaves out a tensor", "no row for " + place_of(expected)};
+  if (stray == nullptr) return outcome;
+  outcome.cause = "gives a tensor under another name";
+  outcome.detail += ", whose values are under " +
+                    (stray->path ? "the path " + to_string(*stray->path) : repr(stray->name));
+  if (stray->path && stray->name == dotted(expected.path)) {
+    outcome.advice = R"(in "path", give each key whole and each integer as a JSON number, )"
+                     R"(or else print a dotted "name")";
+  }
+  return outcome;
+}
+
+}  // namespace ptspec::runner

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "conformance/runner/judge/elements.h"
+#include "conformance/runner/judge/expected.h"
+
+namespace ptspec::runner {
+
+// All that a mistaken reader could have made one tensor's values from.
+struct Scene {
+  Tensor tensor;
+  ByteView view;
+  std::string storage;  // Little-endian.
+  std::string right;    // The logical values.
+  std::vector<std::string> other_storages;
+  std::vector<std::string> namesakes;  // The values of other tensors on the same storage.
+  std::vector<std::string> strangers;  // And of those on another.
+
+  std::string file;
+  bool legacy = false;
+  bool big_endian = false;
+  std::vector<uint64_t> deflated_at;  // Where each compressed record's data starts.
+
+  // The bytes that a change of byte order reverses: half of a complex number.
+  size_t word_size() const;
+
+  // What a reader that is right in all else makes of `bytes` seen through `through`.
+  std::string read(std::string_view bytes, const ByteView& through) const;
+  std::string read(const ByteView& through) const { return read(storage, through); }
+
+  // Sign changes of the real and the imaginary parts, or of the whole of another number.
+  std::string with_signs(std::string values, bool conj, bool neg) const;
+};
+
+// Absent if our own reader does not find the tensor in the file, or the file is large.
+std::optional<Scene> scene_of(const std::filesystem::path& file, const Expected& expected);
+
+std::string swap_words(std::string bytes, size_t word_size);
+
+}  // namespace ptspec::runner
