@@ -4,6 +4,7 @@ ptspec_compile_options(ptspec)
 target_compile_definitions(ptspec PRIVATE PTSPEC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ptspec PRIVATE
   CLI11::CLI11
+  ptspec_corpus
   ptspec_description
   ptspec_runner
   ptspec_support

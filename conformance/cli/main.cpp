@@ -26,7 +26,7 @@ void define_commands(Command& ptspec) {
   // add_diff(ptspec);
   // add_explain(ptspec);
 
-  // add_corpus(ptspec);
+  add_corpus(ptspec);
 }
 
 int fail(const char* message, int code) {

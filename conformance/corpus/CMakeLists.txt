@@ -2,3 +2,7 @@ ptspec_part(corpus PUBLIC ptspec_support)
 set_source_files_properties(locate.cpp PROPERTIES
   COMPILE_DEFINITIONS PTSPEC_CHECKOUT="${PROJECT_SOURCE_DIR}"
   SKIP_UNITY_BUILD_INCLUSION ON)
+
+if(PTSPEC_TESTS)
+  ptspec_python_test(faults_test.py)
+endif()

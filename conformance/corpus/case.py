@@ -32,6 +32,7 @@ class Options:
     skip_data: bool = False
     late_byteorder: bool = False
     python_pickler: bool = False
+    location: str = "cpu"  # The device tag of every storage, in place of its real one.
 
 
 @dataclass

@@ -81,7 +81,7 @@ struct Corpus {
   std::string preamble;  // The imports that the expressions need.
   std::vector<FeatureTag> features;
   std::vector<Case> cases;      // Sorted by id.
-  std::vector<Case> on_demand;  // Too large to keep, so their files do not exist; see on_demand.h.
+  std::vector<Case> on_demand;  // Too large to keep, so their files do not exist; see export.h.
 
   // Each gives null for an unknown name.
   const Case* find(std::string_view id) const;

@@ -24,6 +24,7 @@ def of_options(options: Options) -> set[str]:
         "no-crc": not options.crc or options.skip_data,
         "alignment": options.alignment != Options.alignment,
         "skip-data": options.skip_data,
+        "device": options.location != Options.location,
     }
     return _true(present)
 

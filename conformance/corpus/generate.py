@@ -6,6 +6,7 @@ import argparse
 import contextlib
 import filecmp
 import json
+import logging
 import shutil
 import sys
 import tempfile
@@ -71,7 +72,7 @@ def _listed_files(folder: Path) -> set[Path]:
 def _install(fresh: Path, folder: Path) -> int:
     """Makes `folder` hold the files of `fresh`, and counts those that changed."""
     sources = {path.relative_to(fresh): path for path in fresh.rglob("*") if path.is_file()}
-    for name in ("README.md", "manifest.schema.json", "case.schema.json"):
+    for name in ("README.md", "LICENSE", "manifest.schema.json", "case.schema.json"):
         sources[Path(name)] = SOURCES.parent / name
     stale = _listed_files(folder) - {folder / name for name in sources}
     for path in stale:
@@ -96,6 +97,7 @@ def main() -> int:
         print(f"ptspec: the corpus needs torch {TORCH}, and this is {found}", file=sys.stderr)
         return 2
     warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory(prefix="ptspec-corpus-") as scratch:
         problems = _generate(Path(scratch), arguments.ptspec)
         if problems:

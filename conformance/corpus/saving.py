@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import copyreg
 import io
 import os
 import pickle
@@ -11,7 +12,7 @@ import sys
 import tempfile
 import types
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 from unittest import mock
 
 import torch
@@ -34,11 +35,14 @@ def evaluated(expression: str) -> Iterator[Any]:
     if not isinstance(last, ast.Expr):
         raise ValueError("the last statement must be the object to save")
     real, sys.modules["__main__"] = sys.modules["__main__"], script
+    extensions = vars(copyreg)["_extension_registry"]
     try:
         exec(compile(ast.Module(statements, []), "<case>", "exec"), vars(script))
         yield eval(compile(ast.Expression(last.value), "<case>", "eval"), vars(script))
     finally:
         sys.modules["__main__"] = real
+        for name, code in list(extensions.items()):
+            copyreg.remove_extension(name[0], name[1], code)
 
 
 # Neither in the order of first use nor of one length, so that text order, numeric order and
@@ -71,6 +75,11 @@ def _stub_source(kind: type) -> tuple[list[str], int, str]:
     return [f"class {kind.__name__}(Module):\n", "    pass\n"], 1, "model.py"
 
 
+def _tag(location: str) -> Callable[[Any], str]:
+    """As in torch, a tag with an index is made anew for each use, and any other is a literal."""
+    return lambda _: location.encode().decode() if ":" in location else sys.intern(location)
+
+
 def _settings(options: Options, stack: contextlib.ExitStack) -> dict[str, Any]:
     """Enters the global settings that `options` asks for, and gives the keyword arguments."""
     arguments: dict[str, Any] = {"pickle_protocol": options.protocol}
@@ -87,6 +96,8 @@ def _settings(options: Options, stack: contextlib.ExitStack) -> dict[str, Any]:
         from torch.utils.serialization import config
 
         stack.enter_context(config.patch("save.storage_alignment", options.alignment))
+    if options.location != Options.location:
+        stack.enter_context(mock.patch("torch.serialization.location_tag", _tag(options.location)))
     if options.skip_data:
         stack.enter_context(torch.serialization.skip_data())
     if options.late_byteorder:

@@ -394,7 +394,7 @@ either(
     rules=PREFIX,
     features="rezipped",
 )
-either(
+invalid(
     "bzip2",
     TWO,
     "The storages are compressed with bzip2, which torch.load lacks.",
@@ -403,7 +403,7 @@ either(
     rules="zip.method",
     features="rezipped",
 )
-either(
+invalid(
     "leading-bytes",
     TWO,
     "64 bytes stand before the archive, so every offset is 64 too small.",
@@ -484,3 +484,13 @@ invalid(
     rules=PREFIX,
     tier="extended",
 )
+for name, place, rule in (("first", 4, "last"), ("last", 5, "first")):
+    invalid(
+        f"duplicate-name-{name}",
+        (TWO if name == "first" else ONE),
+        f"data/0 is in the archive twice, and the {name} copy is empty.",
+        f"Takes the {rule} of two records with one name, where another reader takes the other.",
+        add_record("archive/data/0", b"", index=place),
+        rules="zip.unique-names",
+        tier="extended",
+    )

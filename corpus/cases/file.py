@@ -134,12 +134,13 @@ invalid(
     Edit("it was put in a tar archive", lambda file: tar({"model.pt": file})),
     tier="exotic",
 )
-topic.either(
+invalid(
     "safetensors",
     SIX,
     "The file is in the safetensors format.",
     "Takes the length of the header for a pickle.",
     instead("the same tensor as safetensors", safetensors()),
+    tier="extended",
 )
 topic.either(
     "tar",

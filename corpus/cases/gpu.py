@@ -105,7 +105,7 @@ for name, what, fault, features in (
     (
         "dtensor-state",
         "A state_dict of DTensors.",
-        "torch 2.14 cannot load the device mesh of torch 2.11.",
+        "Its classes need torch.distributed.",
         "objects subclass torch-values wrapper-subclass",
     ),
 ):

@@ -15,7 +15,7 @@ from conformance.corpus.edits import (
     replace,
     respell,
 )
-from corpus.cases.common import FILL, ONE, TWELVE, TWO, between
+from corpus.cases.common import FILL, ONE, TWELVE, TWO, between, byte_ramp
 
 topic = Topic("legacy", legacy=True, rules="legacy.data")
 valid, invalid, either = topic.valid, topic.invalid, topic.either
@@ -88,6 +88,16 @@ valid(
     "Takes the count as bytes, pads the data, or believes that a long has 4 bytes.",
 )
 valid(
+    "later-dtypes",
+    "{name: torch.tensor([1, 0, 3]).to(getattr(torch, name)) for name in ('bfloat16', 'bool', 'complex64', 'complex128', 'int8')}",
+    "Has a table of element sizes for legacy files that stops at torch 1.0.",
+)
+valid(
+    "long-storage",
+    f"{{'a': torch.arange(1., 4.), 'w': {byte_ramp(66000)}}}",
+    "Keeps 16 bits of a count, or reads the data through the pickle's buffer alone.",
+)
+valid(
     "empty",
     "{'a': torch.arange(1., 4.), 'none': torch.zeros(0), 'b': torch.arange(4., 9.)}",
     "Forgets that an empty storage has a count too.",
@@ -126,6 +136,13 @@ valid(
     TWO,
     "Recognises a legacy file by its first bytes at protocol 2.",
     protocol=1,
+    rules="legacy.header pickle.protocol",
+)
+valid(
+    "protocol-3",
+    TWO,
+    "Compares the protocol's byte too when it looks for the magic number.",
+    protocol=3,
     rules="legacy.header pickle.protocol",
 )
 valid(

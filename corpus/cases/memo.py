@@ -13,8 +13,8 @@ PUTS = ("BINPUT", "BINGET")
 
 
 def after_entries(count: int) -> str:
-    """Fills the memo with that many lists, then fetches tensors from beyond them."""
-    return AB + f"{{'pad': [[] for _ in range({count})], 'first': [a, b], 'again': [b, a]}}"
+    """Fills the memo with that many lists, then fetches a tensor from each side of them."""
+    return AB + f"[a, [[] for _ in range({count})], b, a, b]"
 
 
 valid(

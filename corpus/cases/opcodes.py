@@ -227,6 +227,16 @@ either(
     rules="pickle.stop pickle.stack",
     features="unusual-pickle",
 )
+for name, key in (("float", "BINFLOAT 1.0"), ("bool", "NEWTRUE")):
+    either(
+        f"key-repeated-as-a-{name}",
+        AB + "{1: a, 'b': b}",
+        f"The key 1 is set again as the equal {name}, which replaces its value in Python.",
+        f"Decodes a {name} wrongly, which a tensor shows nowhere else.",
+        new_pickle(f"EMPTY_DICT; MARK; BININT1 1; {B}; {key}; {A}; BINUNICODE 'b'; {B}; SETITEMS"),
+        rules="pickle.containers pickle.float" if name == "float" else CONTAINERS,
+        features="unusual-pickle other-keys",
+    )
 
 STOP = "pickle.stop"
 invalid(
@@ -300,7 +310,7 @@ invalid(
     "A LONG4 has a negative length.",
     "Moves backwards in the pickle, perhaps for ever.",
     replace("BININT2 5000", r"RAW b'\x8b\xfb\xff\xff\xff'"),
-    rules=INT,
+    rules="pickle.opcode",
     tier="exotic",
 )
 invalid(
@@ -360,7 +370,7 @@ invalid(
     "SETITEMS is given a key with no value.",
     "Drops the odd item, or reads past it.",
     replace("SETITEMS", "BINUNICODE 'c'; SETITEMS"),
-    rules=CONTAINERS,
+    rules=MARK,
 )
 invalid(
     "append-to-a-dict",
@@ -368,7 +378,7 @@ invalid(
     "APPEND is applied to a dict.",
     "Casts the target of APPEND without checking its type.",
     replace("SETITEM", "SETITEM; NONE; APPEND"),
-    rules=CONTAINERS,
+    rules=STACK,
     tier="extended",
 )
 invalid(
@@ -377,7 +387,7 @@ invalid(
     "SETITEM is applied to a tuple.",
     "Ignores items that it cannot store.",
     replace("EMPTY_DICT", "EMPTY_TUPLE"),
-    rules=CONTAINERS,
+    rules=STACK,
     tier="extended",
 )
 invalid(
@@ -398,14 +408,13 @@ invalid(
     rules="pickle.reduce",
     tier="extended",
 )
-invalid(
+either(
     "build-on-a-number",
     between("5000"),
     "BUILD gives attributes to an integer.",
     "Drops the state of BUILD without looking at its target.",
     replace("BININT2 5000", "BININT2 5000; EMPTY_DICT; BINUNICODE 'k'; NONE; SETITEM; BUILD"),
     rules="pickle.build",
-    tier="exotic",
 )
 invalid(
     "stack-global-of-numbers",
@@ -424,15 +433,6 @@ invalid(
     replace("PROTO 2", "PROTO 4; FRAME 100000"),
     rules="pickle.frame",
     features="protocol-4",
-)
-invalid(
-    "extension-code",
-    between("5000"),
-    "EXT1 names an entry of a registry that the file does not hold.",
-    "Invents a value for an extension code.",
-    replace("BININT2 5000", "EXT1 240"),
-    rules="pickle.opcode",
-    tier="exotic",
 )
 invalid(
     "out-of-band-buffer",

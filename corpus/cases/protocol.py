@@ -155,3 +155,13 @@ valid(
     protocol=5,
     rules="pickle.bytes pickle.reduce",
 )
+
+for opcode, code in (("ext1", 240), ("ext2", 2400), ("ext4", 240000)):
+    topic.either(
+        f"extension-{opcode}",
+        f"copyreg.add_extension('argparse', 'Namespace', {code})\n"
+        + between("argparse.Namespace(lr=0.1)"),
+        "A class is named by its number in a registry that the file does not hold.",
+        "Reads the wrong number of bytes for an extension code.",
+        rules="pickle.global pickle.opcode",
+    )

@@ -91,25 +91,21 @@ invalid(
     rules="record.pickle",
     features="",
 )
-invalid(
+either(
     "version-11",
     TWO,
     "The version is 11, above any that torch knows.",
     "Reads a container from the future.",
     set_record("version", b"11\n"),
     rules=VERSION,
-    features="",
-    tier="extended",
 )
-invalid(
+either(
     "version-is-no-number",
     TWO,
     "The version is abc.",
     "Never reads the version.",
     set_record("version", b"abc\n"),
     rules=VERSION,
-    features="",
-    tier="exotic",
 )
 invalid(
     "unknown-byteorder",
@@ -129,13 +125,15 @@ either(
     drop_records("version"),
     rules=VERSION,
 )
-either(
+invalid(
     "byteorder-with-newline",
     TWO,
     "The byte order is little and a newline, which torch.load refuses.",
     "Takes any byte order but little as big.",
     set_record("byteorder", b"little\n"),
     rules=ORDER,
+    features="",
+    tier="exotic",
 )
 either(
     "alignment-is-no-number",

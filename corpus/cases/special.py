@@ -4,7 +4,7 @@ from conformance.corpus.case import Topic
 from conformance.corpus.edits import replace
 
 topic = Topic("special")
-valid, invalid = topic.valid, topic.invalid
+valid = topic.valid
 QUANTIZED, SPARSE = "tensor.quantized", "tensor.sparse"
 MATRIX = "torch.arange(1., 9.).reshape(2, 4)"
 
@@ -100,14 +100,13 @@ valid(
     "Lacks the last of the five sparse layouts.",
     rules=SPARSE,
 )
-invalid(
+topic.either(
     "unknown-layout",
     before_dense(COO),
     "The layout is 'torch.sparse_dia', which does not exist.",
     "Takes a layout that it does not know as COO.",
     replace("BINUNICODE 'torch.sparse_coo'", "BINUNICODE 'torch.sparse_dia'"),
     rules=SPARSE,
-    tier="exotic",
 )
 
 PIECES = "[torch.arange(1., 3.), torch.arange(3., 6.)]"

@@ -93,9 +93,8 @@ for name, location in {"mps": "mps", "second-gpu": "cuda:1", "xpu": "xpu:0"}.ite
         f"location-{name}",
         TWO,
         "Accepts only the locations that it has seen, though the data is the same for all.",
-        replace("BINUNICODE 'cpu'", f"BINUNICODE {location!r}"),
+        location=location,
         rules="storage.location",
-        features="device",
     )
 valid(
     "named-key",
@@ -131,6 +130,14 @@ valid(
     add_record("archive/data/9", bytes(range(1, 13))),
     rules="record.extra storage.keys",
     features="rezipped",
+)
+valid(
+    "cuda-class",
+    ONE,
+    "Demands the module torch for a storage class, where old files have torch.cuda.",
+    replace("GLOBAL 'torch FloatStorage'", "GLOBAL 'torch.cuda FloatStorage'"),
+    rules="storage.class",
+    features="old-rebuild",
 )
 
 

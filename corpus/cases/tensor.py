@@ -47,6 +47,12 @@ valid(
     rules="tensor.parameter pickle.memo",
 )
 valid(
+    "parameter-float8",
+    "{'w': nn.Parameter(torch.arange(1., 7.).to(torch.float8_e4m3fn), requires_grad=False)}",
+    "Expects _rebuild_tensor_v2 inside every Parameter.",
+    rules="tensor.parameter tensor.dtype",
+)
+valid(
     "parameter-attributes",
     "p = nn.Parameter(torch.arange(1., 7.))\np.scale = torch.tensor([9., 8.])\n{'w': p}",
     "Lacks _rebuild_parameter_with_state, or takes the attribute for the data.",
@@ -188,6 +194,18 @@ valid(
     rules=BITS,
 )
 valid(
+    "neg-shared",
+    COMPLEX + "{'neg': z.conj().imag, 'plain': z.imag}",
+    "Negates the storage in place, or keeps the bit for the next tensor.",
+    rules="tensor.math-bits storage.sharing",
+)
+valid(
+    "conj-in-a-parameter",
+    COMPLEX + "{'w': nn.Parameter(z.conj())}",
+    "Loses the bits of the tensor inside a Parameter.",
+    rules="tensor.math-bits tensor.parameter",
+)
+valid(
     "no-bits-set",
     VECTOR,
     "Takes any seventh argument to mean that a bit is set.",
@@ -222,10 +240,11 @@ valid(
     rules=PARAMETER,
     features="old-rebuild",
 )
-valid(
+either(
     "size-is-a-torch-size",
     VECTOR,
-    "Takes only a plain tuple as the size.",
+    "The size is a torch.Size, which torch.load accepts and torch.save never writes.",
+    "Takes a size that is no plain tuple as empty.",
     replace("BININT1 6; TUPLE1", "GLOBAL 'torch Size'; BININT1 6; TUPLE1; TUPLE1; REDUCE"),
     features="unusual-pickle torch-values",
 )
@@ -321,6 +340,16 @@ invalid(
     tier="extended",
 )
 invalid(
+    "element-count-overflows",
+    ONE,
+    "The shape is 2^32 by 2^32, with strides of 0.",
+    "Lets the number of elements wrap around to 0, or tries to allocate them.",
+    replace(SIZES, f"LONG1 {2**32}; LONG1 {2**32}; TUPLE2"),
+    replace(STRIDES, "BININT1 0; BININT1 0; TUPLE2"),
+    rules=BOUNDS,
+    tier="exotic",
+)
+invalid(
     "negative-offset",
     WINDOW,
     "The offset is -4.",
@@ -343,6 +372,7 @@ invalid(
     "The first size is -3.",
     "Takes a negative size as empty, as unsigned, or as one to infer.",
     replace(SIZES, "BININT -3; BININT1 4; TUPLE2"),
+    rules="tensor.strides",
 )
 invalid(
     "too-few-strides",
@@ -367,6 +397,14 @@ invalid(
     "_rebuild_tensor_v2 has three arguments.",
     "Indexes the arguments without counting them.",
     new_pickle(f"{V2}; {storage('0', 6)}; BININT1 0; BININT1 6; TUPLE1; TUPLE3; REDUCE"),
+)
+invalid(
+    "too-many-arguments",
+    VECTOR,
+    "_rebuild_tensor_v2 has eight arguments.",
+    "Ignores an argument that it does not know, though such a one changed the values before.",
+    replace("TUPLE; BINPUT 12", "EMPTY_DICT; NEWTRUE; TUPLE; BINPUT 12"),
+    tier="extended",
 )
 invalid(
     "storage-is-none",

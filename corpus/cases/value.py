@@ -83,6 +83,12 @@ value(
     "pickle.containers pickle.reduce",
 )
 value(
+    "set-of-bytes",
+    "{b'abc'}",
+    "Cannot put the result of a call into a set.",
+    "pickle.containers pickle.bytes",
+)
+value(
     "frozenset",
     "frozenset({1, 2})",
     "Lacks __builtin__.frozenset.",

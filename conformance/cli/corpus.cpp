@@ -1,0 +1,171 @@
+#include "conformance/corpus/corpus.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "conformance/cli/commands.h"
+#include "conformance/corpus/export.h"
+#include "conformance/corpus/locate.h"
+#include "conformance/corpus/verify.h"
+#include "reference/support/error.h"
+#include "reference/support/text.h"
+
+namespace ptspec::cli {
+namespace {
+
+struct CaseFilter {
+  std::vector<std::string> only;
+  std::vector<std::string> tiers;
+  std::vector<std::string> features;
+};
+
+void add_filter_options(Command& command, CaseFilter& filter) {
+  command
+      .option("--only", "PATTERN", filter.only, "An id glob, tier:NAME, feature:NAME or rule:NAME")
+      .option("--tier", "NAME", filter.tiers, "Only this tier: core, extended or exotic")
+      .option("--feature", "NAME", filter.features, "Only cases that have this feature");
+}
+
+std::vector<std::string> tagged_patterns(const char* tag, std::vector<std::string> names) {
+  for (std::string& name : names) name.insert(0, tag);
+  return names;
+}
+
+// Repeating an option widens the choice, and each different option narrows it.
+std::vector<corpus::Case> filtered_cases(corpus::Corpus all, const CaseFilter& filter) {
+  all.cases.insert(all.cases.end(), all.on_demand.begin(), all.on_demand.end());
+  std::vector<corpus::Case> chosen = all.cases;
+  for (const auto& patterns : {filter.only, tagged_patterns("tier:", filter.tiers),
+                               tagged_patterns("feature:", filter.features)}) {
+    const std::vector<const corpus::Case*> matching = all.select(patterns);
+    std::erase_if(chosen, [&](const corpus::Case& item) {
+      return std::ranges::find(matching, item.id, &corpus::Case::id) == matching.end();
+    });
+  }
+  if (chosen.empty()) throw Error::usage("no case matches all of the options together");
+  return chosen;
+}
+
+void print_features(const corpus::Corpus& all) {
+  for (const corpus::FeatureTag& feature : all.features) {
+    fmt::print("{:<18} {:<9} {}\n", printable(feature.name), to_string(feature.tier),
+               printable(feature.meaning));
+  }
+}
+
+struct CorpusListOptions {
+  CaseFilter filter;
+  bool features = false;
+  bool large = false;
+};
+
+int list_cases(const CorpusListOptions& options) {
+  const corpus::Corpus all = corpus::open();
+  if (options.features) {
+    print_features(all);
+    return kExitFine;
+  }
+  const std::vector<corpus::Case> chosen = filtered_cases(all, options.filter);
+  const auto is_kept = [&](const corpus::Case& item) { return all.find(item.id) != nullptr; };
+  const bool show_large = options.large || std::ranges::none_of(chosen, is_kept);
+  for (const corpus::Case& item : chosen) {
+    if (!show_large && !is_kept(item)) continue;
+    fmt::print("{:<46} {:<9} {}\n", item.id, to_string(item.tier), printable(item.catches));
+  }
+  return kExitFine;
+}
+
+struct CorpusExportOptions {
+  CaseFilter filter;
+  std::string folder;
+  bool large = false;
+};
+
+int export_cases(const CorpusExportOptions& options) {
+  if (options.folder.empty()) throw Error::usage("the folder's name is empty");
+  const corpus::Corpus all = corpus::open();
+  std::vector<std::string> ids;
+  size_t left = 0;
+  for (const corpus::Case& item : filtered_cases(all, options.filter)) {
+    ids.push_back(item.id);
+    if (!options.large && all.find(item.id) == nullptr) ++left;
+  }
+  export_to(all, ids, options.large ? corpus::Large::Make : corpus::Large::Leave, options.folder);
+  fmt::print("exported {} cases to {}{}\n", ids.size() - left, printable(options.folder),
+             left == 0 ? "" : fmt::format("; --large would make {} more", left));
+  return kExitFine;
+}
+
+int verify_cases(const std::string& folder) {
+  const corpus::Corpus all = folder.empty() ? corpus::open() : corpus::open(folder);
+  const std::vector<std::string> problems = verify(all);
+  for (const std::string& problem : problems) fmt::print("{}\n", problem);
+  const std::string where = printable(all.folder.string());
+  if (!problems.empty()) {
+    fmt::print("{} does not match its manifest; get a fresh copy, or generate it again\n", where);
+    return kExitFault;
+  }
+  fmt::print("{} cases in {} match the manifest\n", all.cases.size(), where);
+  return kExitFine;
+}
+
+// The generator is Python, and runs in the one program that has torch.
+int generate_cases(const std::string& folder) {
+  const std::filesystem::path source = corpus::source_folder();
+  std::string oracle = corpus::executable_folder() / "ptspec-oracle";
+  std::string script = source / "conformance/corpus/generate.py";
+  if (std::filesystem::exists(script)) {
+    std::string run = "run";
+    std::string self = corpus::executable_folder() / "ptspec";
+    std::string output = folder.empty() ? (source / "corpus").string() : folder;
+    const std::array<char*, 6> arguments = {oracle.data(), run.data(),    script.data(),
+                                            self.data(),   output.data(), nullptr};
+    execv(oracle.c_str(), arguments.data());
+  }
+  throw Error::usage("generating needs a checkout and torch: run './run corpus generate' in one");
+}
+
+void add_corpus_list(Command& parent) {
+  auto options = std::make_shared<CorpusListOptions>();
+  Command command = parent.subcommand("list", "List cases, each with the bug that it catches",
+                                      "ptspec corpus list --tier core --feature strided");
+  add_filter_options(command, options->filter);
+  command.flag("--large", options->large, "Also the cases over 4 GiB, which are made on demand")
+      .flag("--features", options->features, "List the feature tags instead")
+      .action([options] { return list_cases(*options); });
+}
+
+void add_corpus_export(Command& parent) {
+  auto options = std::make_shared<CorpusExportOptions>();
+  Command command = parent.subcommand("export", "Copy cases out, as a corpus of their own",
+                                      "ptspec corpus export testdata/ptspec --tier core");
+  command.option("folder", "FOLDER", options->folder, "A new or empty folder", Need::Required);
+  add_filter_options(command, options->filter);
+  command.flag("--large", options->large, "Also make the files over 4 GiB, which are mostly holes")
+      .action([options] { return export_cases(*options); });
+}
+
+}  // namespace
+
+void add_corpus(Command& ptspec) {
+  Command command = ptspec.subcommand("corpus", "List, export, generate or verify the corpus",
+                                      "ptspec corpus list --tier core");
+  add_corpus_list(command);
+  add_corpus_export(command);
+  auto folder = std::make_shared<std::string>();
+  command.subcommand("generate", "Write the corpus again with real torch", "./run corpus generate")
+      .option("folder", "FOLDER", *folder, "Where to write it; by default, the checkout's corpus/")
+      .action([folder] { return generate_cases(*folder); });
+  command
+      .subcommand("verify", "Check a corpus against its manifest",
+                  "ptspec corpus verify testdata/ptspec")
+      .option("folder", "FOLDER", *folder, "The corpus; by default, the one that validate uses")
+      .action([folder] { return verify_cases(*folder); });
+}
+
+}  // namespace ptspec::cli

@@ -1,0 +1,85 @@
+"""The calls that make mappings and tensors."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+from conformance.faulty.reading import dtypes
+from conformance.faulty.reading.faults import fault, need
+from conformance.faulty.reading.values import Global, Opaque, StorageUse, Tensor
+
+
+def _tensor(arguments: tuple[Any, ...], dtype: str | None, rest: tuple[Any, ...]) -> Tensor:
+    use, offset, shape, strides = arguments[:4]
+    need(isinstance(use, StorageUse), "a tensor has no storage")
+    need(isinstance(shape, tuple) and isinstance(strides, tuple), "size and stride are tuples")
+    need(len(shape) == len(strides), "size and stride differ in length")
+    numbers = (offset, *shape, *strides)
+    need(all(type(number) is int and number >= 0 for number in numbers), "bad size or position")
+    bits = rest[0] if rest and isinstance(rest[0], dict) else {}
+    tensor = Tensor(use, dtype or use.dtype, offset, shape, strides, bits)
+    first = use.storage.first_tensor = use.storage.first_tensor or tensor
+    if fault("dtype-cached-by-key"):
+        tensor.dtype = first.dtype
+    return first if fault("view-cached-by-key") else tensor
+
+
+def _tensor_v1(arguments: tuple[Any, ...]) -> Tensor:
+    need(len(arguments) == 4, "_rebuild_tensor takes 4 arguments")
+    return _tensor(arguments, None, ())
+
+
+def _tensor_v2(arguments: tuple[Any, ...]) -> Tensor:
+    need(len(arguments) in (6, 7), "_rebuild_tensor_v2 takes 6 or 7 arguments")
+    return _tensor(arguments, None, arguments[6:])
+
+
+def _tensor_v3(arguments: tuple[Any, ...]) -> Tensor:
+    need(len(arguments) in (7, 8), "_rebuild_tensor_v3 takes 7 or 8 arguments")
+    rest = arguments[6 if fault("v3-bits-misplaced") else 7 :]
+    return _tensor(arguments, dtypes.of_global(arguments[6]), rest)
+
+
+def _parameter(arguments: tuple[Any, ...]) -> Any:
+    need(arguments and isinstance(arguments[0], (Tensor, Opaque)), "a Parameter has no tensor")
+    return Opaque() if fault("skips-parameters") else arguments[0]
+
+
+def _from_type(arguments: tuple[Any, ...]) -> Any:
+    need(len(arguments) == 4, "_rebuild_from_type takes 4 arguments")
+    return Opaque() if fault("skips-subclasses") else call(arguments[0], arguments[2])
+
+
+def _mapping(arguments: tuple[Any, ...]) -> dict[Any, Any]:
+    if not arguments or (isinstance(arguments[0], list) and fault("ordered-dict-ignores-pairs")):
+        return {}
+    return dict(arguments[0])
+
+
+def _size(arguments: tuple[Any, ...]) -> Any:
+    return arguments[0] if arguments else ()
+
+
+_KNOWN: dict[str, Callable[[tuple[Any, ...]], Any]] = {
+    "collections.OrderedDict": _mapping,
+    "collections.Counter": _mapping,
+    "torch.Size": _size,
+    "torch._utils._rebuild_tensor": _tensor_v1,
+    "torch._utils._rebuild_tensor_v2": _tensor_v2,
+    "torch._utils._rebuild_tensor_v3": _tensor_v3,
+    "torch._utils._rebuild_parameter": _parameter,
+    "torch._utils._rebuild_parameter_with_state": _parameter,
+    "torch._utils._rebuild_device_tensor_from_cpu_tensor": _parameter,
+    "torch.nn.parameter.Parameter": _parameter,
+    "torch.tensor._rebuild_from_type": _from_type,
+    "torch._tensor._rebuild_from_type": _from_type,
+    "torch._tensor._rebuild_from_type_v2": _from_type,
+}
+
+
+def call(function: Any, arguments: Any) -> Any:
+    need(isinstance(function, (Global, Opaque)), "plain data cannot be called")
+    need(isinstance(arguments, tuple), "the arguments of a call are a tuple")
+    name = f"{function.module}.{function.name}" if isinstance(function, Global) else ""
+    need(name in _KNOWN or not fault("refuses-unknown-calls"), f"unknown function {name}")
+    return _KNOWN[name](arguments) if name in _KNOWN else Opaque()
