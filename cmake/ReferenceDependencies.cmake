@@ -1,4 +1,4 @@
-# What ptspec::reference links. The installed CMake package reads this file too.
+# What ptspec::reference links. ptspecConfig.cmake names the same libraries.
 
 find_package(fmt REQUIRED)
 

@@ -18,3 +18,6 @@ set_source_files_properties(command.cpp PROPERTIES
 if(PTSPEC_TESTS)
   ptspec_python_test(samples_test.py LABELS samples)
 endif()
+if(PTSPEC_TESTS)
+  ptspec_python_test(progress_test.py)
+endif()

@@ -3,6 +3,7 @@
 #include <new>
 
 #include "conformance/cli/commands.h"
+#include "conformance/cli/progress.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 
@@ -37,6 +38,7 @@ int fail(const char* message, int code) {
 
 int run(int argc, char** argv) {
   try {
+    const FileProgress progress;
     const int code = Command::main(argc, argv, define_commands);
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
     return fail("could not write to standard output", kExitUsage);

@@ -20,7 +20,7 @@ bool writer_may_intern(std::string_view text) {
        "encode",    "getattr", "set",    "frozenset",   "bytes",       "bytearray",  "copyreg",
        "functools", "partial", "Tensor", "Size",        "device",      "_get_layout"});
   constexpr auto kStarts = std::to_array<std::string_view>({"torch", "_re", "__", "per_"});
-  return is_singleton_text(text) || text.ends_with("Storage") || dtype_named(text) ||
+  return text.ends_with("Storage") || dtype_named(text) ||
          std::ranges::find(kWords, text) != kWords.end() ||
          std::ranges::any_of(kStarts, [&](auto start) { return text.starts_with(start); });
 }
@@ -48,6 +48,8 @@ Census::Census(const Graph& graph, Ref root) : graph_(graph), uses_(graph.size()
       storage_names_[ref.id] = storages_.size();
       storages_.push_back(ref);
       reserved_texts_.insert(storage->location);
+    } else if (const auto* device = graph.get_if<Device>(ref)) {
+      reserved_texts_.insert(device->type);
     } else if (graph.kind(ref) != Kind::Global) {
       for (const Ref child : children(graph, ref)) count(child);
     }
@@ -61,6 +63,9 @@ void Census::count(Ref ref) {
   if (const auto* str = graph_.get_if<Str>(ref)) ++strings_with_text_[str->text];
   const auto* bytes = graph_.get_if<Bytes>(ref);
   if (bytes != nullptr && bytes->data.size() <= 1) first_short_bytes_.emplace(bytes->data, ref);
+  const auto* array = graph_.get_if<ByteArray>(ref);
+  has_single_byte_ = has_single_byte_ || (bytes != nullptr && bytes->data.size() == 1) ||
+                     (array != nullptr && array->data.size() == 1);
 }
 
 // A nested class is written one name at a time before protocol 4.
@@ -77,6 +82,8 @@ void Census::reserve_names(const Global& global) {
 
 bool Census::passes_for_interned(const Str& str) const {
   if (str.identity != StrIdentity::Fresh) return str.identity == StrIdentity::Interned;
+  // Before protocol 3, a single byte travels as the one object of its character.
+  if (has_single_byte_ && is_singleton_text(str.text)) return false;
   return strings_with_text_.at(str.text) == 1 && !reserved_texts_.contains(str.text) &&
          !writer_may_intern(str.text);
 }

@@ -43,6 +43,7 @@ class Census {
   std::unordered_map<std::string_view, size_t> strings_with_text_;
   std::unordered_set<std::string_view> reserved_texts_;
   std::unordered_map<std::string_view, Ref> first_short_bytes_;
+  bool has_single_byte_ = false;
 };
 
 }  // namespace ptspec::description

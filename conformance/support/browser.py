@@ -23,6 +23,7 @@ QUIET_FLAGS = [
     "--disable-sync",
 ]
 PATIENCE_SECONDS = 120
+DRAW = "for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);"
 
 
 def find_browser() -> str:
@@ -104,13 +105,14 @@ class Browser:
         """Moves the mouse to the element that a JavaScript expression gives."""
         x, y = self.evaluate(f"""(async element => {{
             element.scrollIntoView({{block: "center"}});
-            for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+            {DRAW}
             const box = element.getBoundingClientRect();
             return [box.left + 3, box.top + box.height / 2];
         }})({element})""")
         self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
         for kind in ("mousePressed", "mouseReleased") if click else ():
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+        self.evaluate(f"(async () => {{ {DRAW} }})()")
 
     def press(self, key: str) -> None:
         for kind in ("keyDown", "keyUp"):

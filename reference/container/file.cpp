@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -14,6 +15,8 @@
 namespace ptspec {
 namespace {
 
+std::atomic<void (*)(const FileRead&)> read_watcher = nullptr;
+
 class FileBlob final : public Blob {
  public:
   FileBlob(std::unique_ptr<Descriptor> file, uint64_t size) : file_(std::move(file)), size_(size) {}
@@ -22,12 +25,12 @@ class FileBlob final : public Blob {
 
   // Small reads share a window, or 100,000 tiny records would cost 300,000 system calls.
   void read(uint64_t offset, std::span<char> out) const override {
-    if (out.size() > kWindow / 4 || offset + out.size() > size_) return file_->read_at(offset, out);
+    if (out.size() > kWindow / 4 || offset + out.size() > size_) return fetch(offset, out);
     const std::scoped_lock lock(mutex_);
     if (offset < window_start_ || offset + out.size() > window_start_ + window_.size()) {
       std::string fresh = std::exchange(window_, {});
       fresh.resize(std::min<uint64_t>(kWindow, size_ - offset));
-      file_->read_at(offset, fresh);
+      fetch(offset, fresh);
       window_ = std::move(fresh);
       window_start_ = offset;
     }
@@ -35,6 +38,12 @@ class FileBlob final : public Blob {
   }
 
  private:
+  void fetch(uint64_t offset, std::span<char> out) const {
+    file_->read_at(offset, out);
+    if (const auto watcher = read_watcher.load())
+      watcher({file_->path(), offset, out.size(), size_});
+  }
+
   static constexpr size_t kWindow = size_t{16} * 1024;
 
   std::unique_ptr<Descriptor> file_;
@@ -52,6 +61,8 @@ BlobPtr drain_pipe(const Descriptor& pipe) {
 }
 
 }  // namespace
+
+void watch_file_reads(void (*watcher)(const FileRead&)) { read_watcher = watcher; }
 
 BlobPtr open_file(const std::filesystem::path& path) {
   auto file =

@@ -23,6 +23,7 @@ class Descriptor {
   Descriptor& operator=(const Descriptor&) = delete;
 
   int number() const { return number_; }
+  const std::filesystem::path& path() const { return path_; }
   size_t read_some(std::span<char> out) const;  // 0 at the end.
   void read_at(uint64_t offset, std::span<char> out) const;
   void write(std::string_view bytes) const;

@@ -1,0 +1,64 @@
+# The installed tree, and the two archives. The layout is fixed, because the tool finds its corpus
+# and its libraries relative to itself.
+
+option(PTSPEC_BUNDLE "Install copies of the shared libraries that the tool loads" ON)
+
+install(TARGETS ptspec_reference ARCHIVE DESTINATION lib)
+install(DIRECTORY reference DESTINATION include/ptspec
+  FILES_MATCHING PATTERN *.h PATTERN include EXCLUDE)
+install(FILES reference/include/ptspec.h DESTINATION include/ptspec)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(ptspecConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/ptspecConfig.cmake cmake/PtspecAdapter.cmake
+  ${PROJECT_BINARY_DIR}/ptspecConfigVersion.cmake DESTINATION lib/cmake/ptspec)
+
+if(NOT PTSPEC_TOOL)
+  return()
+endif()
+
+# In the places that they have in the checkout, so that the links between them hold.
+install(FILES README.md SPEC.md LICENSE DESTINATION share/ptspec)
+install(DIRECTORY corpus docs examples DESTINATION share/ptspec
+  REGEX "__pycache__|_test\\.py$" EXCLUDE)
+install(DIRECTORY conformance/adapters DESTINATION share/ptspec/conformance
+  USE_SOURCE_PERMISSIONS REGEX "__pycache__|_test\\.py$" EXCLUDE)
+
+if(PTSPEC_BUNDLE AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # With RPATH, unlike RUNPATH, the bundled libraries find each other too.
+  target_link_options(ptspec PRIVATE LINKER:--disable-new-dtags)
+  set_target_properties(ptspec PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/ptspec")
+  install(TARGETS ptspec RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION bin)
+  # The C library belongs to the machine.
+  install(RUNTIME_DEPENDENCY_SET libraries
+    PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so"
+    LIBRARY DESTINATION lib/ptspec)
+  # conda's compilers add their environment to the search path, ahead of ours.
+  install(CODE [[file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/ptspec"
+    NEW_RPATH "$ORIGIN/../lib/ptspec")]])
+else()
+  set_target_properties(ptspec PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ptspec RUNTIME DESTINATION bin)
+endif()
+
+set(corpus_only DESTINATION . COMPONENT corpus_only EXCLUDE_FROM_ALL)
+install(FILES SPEC.md LICENSE ${corpus_only})
+install(DIRECTORY corpus ${corpus_only} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs ${corpus_only} FILES_MATCHING PATTERN *.schema.json PATTERN description.md)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+string(TOLOWER "ptspec-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}"
+  CPACK_PACKAGE_FILE_NAME)
+include(CPack)
+
+file(CONFIGURE OUTPUT CPackCorpusConfig.cmake @ONLY CONTENT [[
+include("@PROJECT_BINARY_DIR@/CPackConfig.cmake")
+set(CPACK_INSTALL_CMAKE_PROJECTS "@PROJECT_BINARY_DIR@;ptspec;corpus_only;/")
+set(CPACK_PACKAGE_FILE_NAME ptspec-corpus-@PROJECT_VERSION@)
+]])
+
+if(PTSPEC_TESTS)
+  ptspec_python_test(examples/package_test.py NAME package LABELS torch)
+endif()

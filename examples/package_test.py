@@ -1,0 +1,150 @@
+"""ptspec outside the checkout: the two archives, find_package and FetchContent."""
+
+import collections
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import unittest
+from pathlib import Path
+
+import torch
+
+from conformance.support import testing
+
+BUILD = testing.BIN.parent
+CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
+CMAKE = CACHE["CMAKE_COMMAND"]
+COMPILER = CACHE["CMAKE_CXX_COMPILER"]
+# The example must build without any of these.
+UNWANTED = ["Python3", "Python", "GTest", "rapidcheck", "CLI11", "nlohmann_json", "OpenSSL"]
+
+
+def run(*command, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
+    return result.stdout
+
+
+def pack_and_unpack(config, folder):
+    run(CACHE["CMAKE_CPACK_COMMAND"], "--config", BUILD / config, "-B", folder / "packed")
+    (archive,) = (folder / "packed").glob("*.tar.gz")
+    run(CMAKE, "-E", "tar", "xf", archive, cwd=folder)
+    with tarfile.open(archive) as members:
+        top = folder / members.next().name.split("/")[0]
+    shutil.rmtree(folder / "packed")
+    return top.rename(folder / "moved élsewhere")
+
+
+class Package(testing.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory(prefix="ptspec-package-")
+        cls.addClassCleanup(folder.cleanup)
+        cls.prefix = pack_and_unpack("CPackConfig.cmake", Path(folder.name).resolve())
+        cls.shared = cls.prefix / "share/ptspec"
+
+    def build_example(self, compiler, *settings):
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        settings += tuple(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in UNWANTED)
+        tools = [f"-DCMAKE_CXX_COMPILER={compiler}", "-G", CACHE["CMAKE_GENERATOR"]]
+        tools.append(f"-DCMAKE_MAKE_PROGRAM={CACHE['CMAKE_MAKE_PROGRAM']}")
+        run(CMAKE, "-S", self.shared / "examples", "-B", folder, *tools, *settings)
+        run(CMAKE, "--build", folder)
+
+        printed = run(folder / "state_dict", cwd=folder, env={})
+        self.assertEqual(printed, "fc.weight: float32 tensor (2, 3), 24 bytes\n")
+        state = torch.load(folder / "model.pt")
+        self.assertIsInstance(state, collections.OrderedDict)
+        self.assertEqual(
+            {k: v.tolist() for k, v in state.items()}, {"fc.weight": [[1, 2, 3], [4, 5, 6]]}
+        )
+
+    def test_the_archive_holds_the_standard(self):
+        for name in (
+            "SPEC.md",
+            "LICENSE",
+            "docs/schemas/description.schema.json",
+            "corpus/README.md",
+        ):
+            self.assertEqual((self.shared / name).read_bytes(), (testing.ROOT / name).read_bytes())
+
+    @unittest.skipUnless(sys.platform == "linux", "libraries are bundled on Linux only")
+    def test_the_tool_loads_nothing_from_the_machine_but_the_c_library(self):
+        listing = run(self.prefix / "bin/ptspec", env={"LD_TRACE_LOADED_OBJECTS": "1"})
+        paths = dict(re.findall(r"(\S+) => (.*?)(?: \(0x.*)?$", listing, re.MULTILINE))
+        self.assertIn("libstdc++.so.6", paths)
+        outside = {name for name, path in paths.items() if not path.startswith(str(self.prefix))}
+        self.assertLessEqual(
+            {name.split(".")[0] for name in outside},
+            {"libc", "libm", "libdl", "librt", "libpthread"},
+        )
+
+    def test_the_tool_validates_against_its_own_corpus_in_a_cleared_environment(self):
+        link = self.scratch / "ptspec"
+        link.symlink_to(self.prefix / "bin/ptspec")
+        # The checkout is still there, so only a change shows which corpus is read.
+        manifest = self.shared / "corpus/manifest.json"
+        original = manifest.read_text()
+        manifest.write_text("{")
+        broken = subprocess.run([link, "validate"], capture_output=True, text=True, env={})
+        manifest.write_text(original)
+        self.assertIn(str(manifest), broken.stderr)
+
+        run(
+            link,
+            "validate",
+            "--only",
+            "tier:core",
+            "--json",
+            "report.json",
+            cwd=self.scratch,
+            env={},
+        )
+        cases = json.loads((self.scratch / "report.json").read_text())["cases"]
+        self.assertEqual({case["verdict"] for case in cases}, {"pass"})
+
+    def test_the_corpus_archive_has_every_case_and_no_program(self):
+        top = pack_and_unpack("CPackCorpusConfig.cmake", self.scratch)
+        self.assertEqual(sorted(os.listdir(top)), ["LICENSE", "SPEC.md", "corpus", "docs"])
+        listed = (top / "corpus/manifest.json").read_text()
+        files = list((top / "corpus").rglob("*.pt"))
+        self.assertEqual(len(files), len(list((testing.ROOT / "corpus").rglob("*.pt"))))
+        for file in files:
+            self.assertTrue(hashlib.sha256(file.read_bytes()).hexdigest() in listed, file)
+
+    def test_find_package_with_our_compiler_and_with_the_machines(self):
+        for compiler in {COMPILER, shutil.which("c++", path=os.defpath) or COMPILER}:
+            with self.subTest(compiler):
+                self.build_example(compiler, f"-DCMAKE_PREFIX_PATH={self.prefix}")
+
+    def test_fetch_content_needs_only_the_reference(self):
+        repository = self.scratch / "repository"
+        for name in ("cmake", "reference"):
+            shutil.copytree(testing.ROOT / name, repository / name)
+        shutil.copy(testing.ROOT / "CMakeLists.txt", repository)
+        git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+        run(*git, "init", "--initial-branch=main")
+        run(*git, "add", ".")
+        run(*git, "commit", "--no-gpg-sign", "--message=test")
+        libraries = Path(CACHE["PTSPEC_libzip_INCLUDE"]).parent
+        self.build_example(
+            COMPILER,
+            f"-DPTSPEC_GIT={repository.as_uri()}",
+            f"-DCMAKE_PREFIX_PATH={libraries}",
+            "-DCMAKE_UNITY_BUILD=ON",  # Only to save time.
+            "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0",
+        )
+
+    def test_the_guide_shows_the_example_as_it_is(self):
+        example = (testing.ROOT / "examples/state_dict.cpp").read_text()
+        self.assertIn(f"```cpp\n{example}```", (testing.ROOT / "docs/library.md").read_text())
+
+
+if __name__ == "__main__":
+    unittest.main()
