@@ -7,6 +7,7 @@ target_link_libraries(ptspec PRIVATE
   ptspec_corpus
   ptspec_description
   ptspec_runner
+  ptspec_rules
   ptspec_support
   ptspec_trace
 )

@@ -16,7 +16,7 @@ void define_commands(Command& ptspec) {
 
   // add_explore(ptspec);
 
-  // add_check(ptspec);
+  add_check(ptspec);
 
   add_tensors(ptspec);
   add_dump(ptspec);
@@ -24,8 +24,8 @@ void define_commands(Command& ptspec) {
   add_rewrite(ptspec);
   add_trace(ptspec);
 
-  // add_diff(ptspec);
-  // add_explain(ptspec);
+  add_diff(ptspec);
+  add_explain(ptspec);
 
   add_corpus(ptspec);
 }

@@ -31,12 +31,18 @@ struct Rule {
   std::vector<Clause> clauses;
   std::string mend;  // What to do about a file that breaks it; may be empty.
   std::string text;  // The whole of it, in Markdown, without its heading.
+
+  // What a file that departs from the rule, yet can be read, falls short of.
+  const Clause& clause_for_writers() const;
 };
 
 std::span<const Rule> all();              // In the order of SPEC.md.
 const Rule* find(std::string_view name);  // Null for a name that is none.
 
 std::string_view specification();
+
+// Without bold marks, and with each link within SPEC.md reduced to its text.
+std::string plain(std::string_view markdown);
 
 // Throws if a rule is not in the form that SPEC.md's "Conventions" gives.
 std::vector<Rule> parse(std::string_view markdown);

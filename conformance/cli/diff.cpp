@@ -1,0 +1,121 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "conformance/cli/commands.h"
+#include "conformance/rules/compare.h"
+#include "conformance/trace/locate.h"
+#include "reference/container/file.h"
+#include "reference/load.h"
+#include "reference/support/text.h"
+
+namespace ptspec::cli {
+namespace {
+
+struct DiffOptions {
+  std::string first;
+  std::string second;
+  bool bytes = false;
+};
+
+struct DiffSide {
+  BlobPtr file;
+  Checkpoint checkpoint;
+};
+
+// A damaged file would otherwise pass for one with other values.
+DiffSide open_side(const std::string& path) {
+  try {
+    DiffSide side{open_file(path)};
+    side.checkpoint = load(side.file);
+    verify_storages(side.checkpoint);
+    return side;
+  } catch (Error& error) {
+    error.set_file(path);
+    throw;
+  }
+}
+
+std::optional<uint64_t> first_differing_offset(const Blob& a, const Blob& b) {
+  const uint64_t common = std::min(a.size(), b.size());
+  for (uint64_t offset = 0; offset < common; offset += Blob::kChunk) {
+    const size_t length = std::min<uint64_t>(Blob::kChunk, common - offset);
+    const std::string from_a = a.read(offset, length);
+    const std::string from_b = b.read(offset, length);
+    if (from_a == from_b) continue;
+    return offset +
+           static_cast<uint64_t>(std::ranges::mismatch(from_a, from_b).in1 - from_a.begin());
+  }
+  return a.size() == b.size() ? std::nullopt : std::optional(common);
+}
+
+std::string byte_at(const Blob& file, uint64_t offset) {
+  return offset < file.size() ? to_hex(file.read(offset, 1)) : "the end of the file";
+}
+
+// The writer can name the byte if it makes one of the files up to there.
+std::string name_of_byte(const DiffSide& written, const DiffSide& other, uint64_t offset) {
+  try {
+    const auto difference = trace::first_difference(written.checkpoint, *other.file);
+    if (!difference || difference->offset != offset) return "";
+    std::string name = ", " + difference->field;
+    if (!difference->step.empty()) name += " in " + difference->step;
+    return difference->path.empty() ? name : name + " at " + difference->path;
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::Unsaveable) throw;
+    return "";
+  }
+}
+
+void print_if_other(std::string_view what, const std::string& a, const std::string& b) {
+  if (a != b) fmt::print("  {:<8} {} against {}\n", what, a, b);
+}
+
+void print_byte_difference(const DiffSide& a, const DiffSide& b, uint64_t offset) {
+  const Profile& profile_a = a.checkpoint.profile;
+  const Profile& profile_b = b.checkpoint.profile;
+  print_if_other("profile", to_string(profile_a), to_string(profile_b));
+  if (profile_a.prefix && profile_b.prefix)
+    print_if_other("prefix", repr(*profile_a.prefix), repr(*profile_b.prefix));
+  std::string name = name_of_byte(a, b, offset);
+  if (name.empty()) name = name_of_byte(b, a, offset);
+  fmt::print("  bytes    offset {0} ({0:#x}){1}: {2} against {3}\n", offset, printable(name),
+             byte_at(*a.file, offset), byte_at(*b.file, offset));
+}
+
+int run_diff(const DiffOptions& options) {
+  const DiffSide a = open_side(options.first);
+  const DiffSide b = open_side(options.second);
+  const std::optional<uint64_t> offset = first_differing_offset(*a.file, *b.file);
+  if (!offset) {
+    fmt::print("identical: the same bytes\n");
+    return kExitFine;
+  }
+  if (const auto difference = rules::compare(a.checkpoint, b.checkpoint)) {
+    fmt::print("the values differ\n  value    {}\n", printable(to_string(*difference)));
+    print_byte_difference(a, b, *offset);
+    return kExitFault;
+  }
+  const auto layout = rules::compare(a.checkpoint, b.checkpoint, rules::Sameness::Layout);
+  fmt::print("the same values; only the bytes differ\n");
+  if (layout) fmt::print("  layout   {}\n", printable(to_string(*layout)));
+  print_byte_difference(a, b, *offset);
+  return options.bytes ? kExitFault : kExitFine;
+}
+
+}  // namespace
+
+void add_diff(Command& ptspec) {
+  const auto options = std::make_shared<DiffOptions>();
+  ptspec
+      .subcommand("diff",
+                  "Say whether two files differ in values or only in bytes, and where first",
+                  "ptspec diff before.pt after.pt")
+      .option("first", "FILE", options->first, "A checkpoint", Need::Required)
+      .option("second", "FILE", options->second, "Another", Need::Required)
+      .flag("--bytes", options->bytes,
+            "Exit with 1 for any difference, and not only for one of values")
+      .action([options] { return run_diff(*options); });
+}
+
+}  // namespace ptspec::cli
