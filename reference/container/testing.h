@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "reference/container/zip_writer.h"
-#include "reference/support/error.h"
+#include "reference/support/testing.h"
 
 // What the tests of this folder share.
 namespace ptspec::container_testing {
@@ -24,17 +24,6 @@ inline std::string zip_of(const NamedBytes& records, ZipOptions options = {}) {
   writer.write_record(".data/serialization_id", writer.serialization_id());
   writer.write_end_of_file();
   return sink.bytes;
-}
-
-// What `action` throws, as text.
-template <typename Action>
-std::string message_of(const Action& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "nothing was thrown";
 }
 
 class InScratchFolder : public testing::Test {
