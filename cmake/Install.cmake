@@ -24,6 +24,9 @@ install(DIRECTORY corpus docs examples DESTINATION share/ptspec
 install(DIRECTORY conformance/adapters DESTINATION share/ptspec/conformance
   USE_SOURCE_PERMISSIONS REGEX "__pycache__|_test\\.py$" EXCLUDE)
 
+# Linked with the installed search path at once. To leave room for it, CMake would pad the path with
+# empty entries, which mean the current folder.
+set_target_properties(ptspec PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 if(PTSPEC_BUNDLE AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # With RPATH, unlike RUNPATH, the bundled libraries find each other too.
   target_link_options(ptspec PRIVATE LINKER:--disable-new-dtags)
@@ -33,11 +36,10 @@ if(PTSPEC_BUNDLE AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   install(RUNTIME_DEPENDENCY_SET libraries
     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so"
     LIBRARY DESTINATION lib/ptspec)
-  # conda's compilers add their environment to the search path, ahead of ours.
+  # The folders that the copies came from are left out of the installed tool's search path.
   install(CODE [[file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/ptspec"
     NEW_RPATH "$ORIGIN/../lib/ptspec")]])
 else()
-  set_target_properties(ptspec PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ptspec RUNTIME DESTINATION bin)
 endif()
 
