@@ -20,10 +20,11 @@ LONGEST_HEX = 1 << 16
 
 
 def row_of(tensor: torch.Tensor) -> dict:
-    plain = tensor.detach().as_subclass(torch.Tensor).resolve_conj().resolve_neg()
+    with torch._C.DisableTorchFunction():  # A subclass has no say in what its data is.
+        plain = tensor.detach().as_subclass(torch.Tensor).resolve_conj().resolve_neg()
     packed = plain.view(SAME_WIDTH[plain.element_size()]).contiguous()
     data = ctypes.string_at(packed.data_ptr(), packed.numel() * packed.element_size())
-    row = {"dtype": str(tensor.dtype).split(".")[1], "shape": list(tensor.shape)}
+    row = {"dtype": str(plain.dtype).split(".")[1], "shape": list(plain.shape)}
     if len(data) > LONGEST_HEX:
         return {**row, "sha256": hashlib.sha256(data).hexdigest()}
     return {**row, "hex": data.hex()}

@@ -14,7 +14,7 @@ void define_commands(Command& ptspec) {
   add_validate(ptspec);
   add_report(ptspec);
 
-  // add_explore(ptspec);
+  add_explore(ptspec);
 
   add_check(ptspec);
 

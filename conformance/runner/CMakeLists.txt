@@ -1,10 +1,11 @@
 ptspec_part(runner FOLDERS adapter judge report
   PUBLIC ptspec_corpus
-  PRIVATE ptspec_description ptspec_trace nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE ptspec_description ptspec_generate ptspec_rules ptspec_trace
+    nlohmann_json::nlohmann_json Threads::Threads)
 ptspec_embed(ptspec_runner report/report.css)
 
 if(PTSPEC_TESTS)
-  foreach(name baseline protocol report trouble)
+  foreach(name baseline protocol report trouble writer)
     ptspec_python_test(tests/${name}_test.py)
   endforeach()
 endif()

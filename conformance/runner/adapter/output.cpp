@@ -118,16 +118,29 @@ std::optional<Path> as_path(const json& steps) {
   return path;
 }
 
+// The stride of a dimension of size 1 is never used, and may be past what a reader's numbers hold.
+std::optional<Dims> strides_of(const json& object, const Dims& shape) {
+  const auto found = object.find("stride");
+  if (found == object.end() || !is_sequence(*found) || found->size() != shape.size()) {
+    return std::nullopt;
+  }
+  Dims strides;
+  for (const json& item : *found) {
+    const auto stride = shape[strides.size()] == 1 ? 0 : as_count(item);
+    if (!stride) return std::nullopt;
+    strides.push_back(*stride);
+  }
+  return strides;
+}
+
 // This and the next give the row's flaw, or nothing.
 std::string_view read_view(const json& object, Row& row) {
   auto bytes = bytes_at(object, "storage_hex");
   if (!bytes) return R"("storage_hex" must be a string of hex digits, two for each byte)";
   const auto offset = object.contains("offset") ? as_count(object["offset"]) : std::nullopt;
   if (!offset) return R"("storage_hex" needs "offset", a count of elements)";
-  auto stride = counts_at(object, "stride");
-  if (!stride || stride->size() != row.shape.size()) {
-    return R"("storage_hex" needs "stride", a count of elements for each dimension)";
-  }
+  auto stride = strides_of(object, row.shape);
+  if (!stride) return R"("storage_hex" needs "stride", a count of elements for each dimension)";
   row.view = StoredView{std::move(*bytes), *offset, std::move(*stride)};
   return {};
 }

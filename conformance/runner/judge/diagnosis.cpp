@@ -64,6 +64,19 @@ Outcome wrong(std::string cause, std::string detail, std::optional<Mistake> like
   return outcome;
 }
 
+// Whether every element but infinities, NaNs and subnormals was widened right.
+bool widens_only_normal_numbers(const Expected& expected, std::string_view given) {
+  const std::string right = widen(expected.dtype, *expected.bytes);
+  const uint16_t mask = expected.dtype == DType::Float16 ? 0x7C00 : 0x7F80;
+  const std::string is_normal = map_elements<uint16_t>(
+      *expected.bytes, [=](uint16_t half) { return (half & mask) != 0 && (half & mask) != mask; });
+  if (given.size() != right.size()) return false;
+  for (size_t byte = 0; byte < right.size(); ++byte) {
+    if (is_normal[byte / sizeof(float)] != 0 && given[byte] != right[byte]) return false;
+  }
+  return true;
+}
+
 std::string compare_values(const Expected& expected, const Given& given, bool widened) {
   if (!expected.bytes) {
     return fmt::format("the SHA-256 should be {}, and is {}", expected.sha256, given.sha256);
@@ -118,6 +131,12 @@ Outcome diagnose_values(const Expected& expected, Given given, const std::filesy
       given.bytes = std::move(guess);  // So even a digest shows its first wrong element.
       return true;
     });
+  }
+  if (outcome.mistakes.empty() && widened && given.bytes &&
+      widens_only_normal_numbers(expected, *given.bytes)) {
+    outcome.mistakes.push_back(mistake("widens-wrongly",
+                                       "widening infinities, NaNs or subnormals as other numbers",
+                                       "tensor.dtype"));
   }
   outcome.detail = compare_values(expected, given, widened);
   return outcome;

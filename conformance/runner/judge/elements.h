@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "conformance/support/element_text.h"
 #include "reference/torch/dtype.h"
 
 // The little-endian elements of a tensor, as bytes.
@@ -23,8 +24,11 @@ struct ByteView {
 // From counts of elements, which may be absurd.
 ByteView view_of(size_t itemsize, int64_t offset, const Dims& size, const Dims& stride);
 
-// Row-major. An element that lies outside the storage is cut short or left out.
-std::string gather(std::string_view storage, const ByteView& view);
+// What becomes of bytes that lie outside the storage.
+enum class Overrun : bool { Cut, Zeros };
+
+// Row-major.
+std::string gather(std::string_view storage, const ByteView& view, Overrun overrun = Overrun::Cut);
 
 // float16 or bfloat16 as float32, exactly.
 std::string widen(DType dtype, std::string_view bytes);
@@ -41,8 +45,6 @@ std::string map_elements(std::string_view bytes, Change change) {
   }
   return result;
 }
-
-std::string show_shape(const Dims& shape);  // "[2, 3]"
 
 // "element [1, 0] should be 3, and is 4", for bytes that differ.
 std::string first_differing_element(DType dtype, const Dims& shape, std::string_view expected,

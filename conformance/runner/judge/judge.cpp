@@ -65,6 +65,12 @@ bool applies_to(const Implementation& implementation, const corpus::Case& item) 
 
 Outcome judge(Adapter& adapter, const corpus::Case& item, const corpus::Answer& answer) {
   const Implementation& implementation = adapter.implementation();
+  if (implementation.role == Role::Writer) {
+    const ScratchFolder folder;
+    const Request request = prepare_writing(implementation, item, answer, folder.path());
+    return judge_reply(implementation, item, adapter.ask(request), folder.path(),
+                       [&] { return judge_writing(implementation, item, answer, *request.out); });
+  }
   const Reply reply = ask_reader(adapter, item, answer);
   return judge_reply(implementation, item, reply, item.file.parent_path(), [&] {
     if (item.expect == Expect::Invalid) return accepted(item);

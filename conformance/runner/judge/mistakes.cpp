@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
+#include <numeric>
 
 #include "conformance/runner/judge/scene.h"
 #include "reference/torch/values.h"
@@ -43,11 +43,7 @@ Guesses with_view(const Scene& scene, Change change) {
   return {scene.read(view)};
 }
 
-// A short read is taken as it is, or lands in a buffer of zeros.
-Guesses ignore_strides(const Scene& scene) {
-  const std::string values = scene.read(row_major(scene.view));
-  return {values, values + std::string(scene.right.size() - values.size(), '\0')};
-}
+Guesses ignore_strides(const Scene& scene) { return {scene.read(row_major(scene.view))}; }
 
 Guesses ignore_offset(const Scene& scene) { return {scene.read(starting_at(0, scene.view))}; }
 
@@ -98,6 +94,19 @@ Guesses assume_column_major(const Scene& scene) {
   });
 }
 
+Guesses assume_dense(const Scene& scene) {
+  return with_view(scene, [&](ByteView& view) {
+    std::vector<size_t> fastest_first(view.size.size());
+    std::iota(fastest_first.rbegin(), fastest_first.rend(), 0);
+    std::ranges::stable_sort(fastest_first, {}, [&](size_t axis) { return view.stride[axis]; });
+    int64_t step = itemsize_of(scene);
+    for (const size_t axis : fastest_first) {
+      view.stride[axis] = step;
+      step *= view.size[axis];
+    }
+  });
+}
+
 Guesses ignore_last_stride(const Scene& scene) {
   if (scene.view.stride.empty()) return {};
   return with_view(scene, [&](ByteView& view) { view.stride.back() = itemsize_of(scene); });
@@ -129,26 +138,40 @@ Guesses ignore_bits(const Scene& scene) {
   return {scene.with_signs(scene.right, kConj && scene.tensor.conj, kNeg && scene.tensor.neg)};
 }
 
-Guesses swapped(const Scene& scene) {
-  return {scene.read(swap_words(scene.storage, scene.word_size()), scene.view)};
+Guesses conjugate_wrongly(const Scene& scene) {
+  if (!scene.tensor.conj) return {};
+  return {scene.with_signs(scene.right, false, true), scene.with_signs(scene.right, true, true)};
 }
 
+Guesses flip_integer_sign(const Scene& scene) {
+  if (!scene.tensor.neg || info(scene.tensor.dtype).number != Number::Signed) return {};
+  std::string values = gather(scene.storage, scene.view);
+  for (size_t end = scene.view.itemsize; end <= values.size(); end += scene.view.itemsize) {
+    values[end - 1] ^= '\x80';
+  }
+  return {values};
+}
+
+// Few readers that miss the byte order know the conj and neg bits.
 Guesses ignore_byteorder(const Scene& scene) {
-  return scene.big_endian ? swapped(scene) : Guesses();
+  if (!scene.big_endian) return {};
+  const std::string stored = swap_words(scene.storage, scene.word_size());
+  return {scene.read(stored, scene.view), gather(stored, scene.view)};
 }
 
 Guesses swap_little_endian(const Scene& scene) {
   if (scene.big_endian) return {};
-  return {swapped(scene)[0],
+  return {scene.read(swap_words(scene.storage, scene.word_size()), scene.view),
           scene.read(swap_words(scene.storage, scene.view.itemsize), scene.view)};
 }
 
 Guesses swap_in_wrong_units(const Scene& scene) {
   if (!scene.big_endian) return {};
+  const std::string stored = swap_words(scene.storage, scene.word_size());
   Guesses guesses;
   for (const size_t size : {2U, 4U, 8U, 16U}) {
-    guesses.push_back(
-        scene.read(swap_words(swap_words(scene.storage, scene.word_size()), size), scene.view));
+    guesses.push_back(scene.read(swap_words(stored, size), scene.view));
+    guesses.push_back(swap_words(gather(stored, scene.view), size));
   }
   return guesses;
 }
@@ -206,6 +229,7 @@ Guesses take_other_storage(const Scene& scene) {
 }
 
 Guesses take_namesake(const Scene& scene) { return scene.namesakes; }
+Guesses take_sibling(const Scene& scene) { return scene.siblings; }
 Guesses take_stranger(const Scene& scene) { return scene.strangers; }
 
 // Where several give the same answers throughout a run, the first is named.
@@ -221,6 +245,7 @@ constexpr auto kKnownMistakes = std::to_array<KnownMistake>({
     {"column-major", "listing elements in column-major order", "tensor.strides", column_major},
     {"assumes-column-major", "assuming column-major strides", "tensor.strides",
      assume_column_major},
+    {"assumes-dense", "keeping only the order of the strides", "tensor.strides", assume_dense},
     {"ignores-last-stride", "taking the last stride to be 1", "tensor.strides", ignore_last_stride},
     {"replaces-zero-strides", "replacing a stride of 0", "tensor.strides", replace_zero_strides},
     {"ignores-storage-view", "ignoring a storage view", "storage.view", ignore_window},
@@ -229,6 +254,10 @@ constexpr auto kKnownMistakes = std::to_array<KnownMistake>({
     {"ignores-neg", "ignoring the neg bit", "tensor.math-bits", ignore_bits<false, true>},
     {"ignores-math-bits", "ignoring the conj and neg bits", "tensor.math-bits",
      ignore_bits<true, true>},
+    {"conjugates-wrongly", "negating the real part for the conj bit", "tensor.math-bits",
+     conjugate_wrongly},
+    {"flips-integer-sign", "negating an integer by its top bit", "tensor.math-bits",
+     flip_integer_sign},
     {"ignores-byteorder", "ignoring the byte order of a big-endian file", "record.byteorder",
      ignore_byteorder},
     {"swaps-bytes", "reversing the byte order of little-endian data", "record.byteorder",
@@ -242,6 +271,8 @@ constexpr auto kKnownMistakes = std::to_array<KnownMistake>({
     {"leaves-zeros", "leaving the data unread, as zeros,", "storage.record", leave_zeros},
     {"one-view-per-storage", "mixing up the tensors on a shared storage", "storage.sharing",
      take_namesake},
+    {"reorders-items", "putting a list or a tuple in another order", "pickle.containers",
+     take_sibling},
     {"wrong-storage", "reading another storage's data", "storage.keys", take_other_storage},
     {"wrong-tensor", "taking another tensor, as by a wrong memo index,", "pickle.memo",
      take_stranger},
@@ -270,12 +301,15 @@ Mistake mistake(std::string_view name, std::string_view doing, std::string_view 
 
 std::vector<Mistake> find_mistakes(const std::filesystem::path& file, const Expected& expected,
                                    const IsAnswer& is_answer) {
-  const std::optional<Scene> scene = scene_of(file, expected);
+  std::optional<Scene> scene = scene_of(file, expected);
   if (!scene) return {};
   std::vector<Mistake> found;
   for (const KnownMistake& known : kKnownMistakes) {
-    if (std::ranges::any_of(known.make(*scene), is_answer)) {
+    for (const Overrun overrun : {Overrun::Cut, Overrun::Zeros}) {
+      scene->overrun = overrun;
+      if (std::ranges::none_of(known.make(*scene), is_answer)) continue;
       found.push_back(mistake(known.name, known.doing, known.rule));
+      break;
     }
   }
   if (!found.empty() || !is_read_from_nearby(*scene, is_answer)) return found;

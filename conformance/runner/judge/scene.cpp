@@ -36,6 +36,14 @@ void add_neighbours(const Checkpoint& checkpoint, const Tensor& tensor, Scene& s
   }
 }
 
+// Whether the two differ in one index alone.
+bool are_siblings(const Path& a, const Path& b) {
+  if (a.size() != b.size()) return false;
+  const auto [in_a, in_b] = std::ranges::mismatch(a, b);
+  return in_a != a.end() && in_a->is_integer && in_b->is_integer &&
+         std::equal(in_a + 1, a.end(), in_b + 1);
+}
+
 Scene make_scene(const Checkpoint& checkpoint, const LoadReport& report, const Tensor& tensor) {
   const int64_t offset = tensor.offset + (tensor.view ? tensor.view->offset : 0);
   Scene scene{.tensor = tensor,
@@ -60,7 +68,7 @@ size_t Scene::word_size() const {
 }
 
 std::string Scene::read(std::string_view bytes, const ByteView& through) const {
-  return with_signs(gather(bytes, through), tensor.conj, tensor.neg);
+  return with_signs(gather(bytes, through, overrun), tensor.conj, tensor.neg);
 }
 
 std::string Scene::with_signs(std::string values, bool conj, bool neg) const {
@@ -85,21 +93,25 @@ std::optional<Scene> scene_of(const std::filesystem::path& file, const Expected&
     if (blob->size() > kLargestScene) return std::nullopt;
     LoadReport report;
     const Checkpoint checkpoint = load(blob, {.report = &report});
-    for (const FoundTensor& found : list_tensors(checkpoint.graph, checkpoint.root)) {
-      if (found.path != expected.path) continue;
-      Scene scene = make_scene(checkpoint, report, *found.dense);
-      scene.file = blob->read_all();
-      return scene;
+    const std::vector<FoundTensor> tensors = list_tensors(checkpoint.graph, checkpoint.root);
+    const auto found = std::ranges::find(tensors, expected.path, &FoundTensor::path);
+    if (found == tensors.end()) return std::nullopt;
+    Scene scene = make_scene(checkpoint, report, *found->dense);
+    scene.file = blob->read_all();
+    for (const FoundTensor& other : tensors) {
+      if (are_siblings(other.path, expected.path) && other.dense->size == expected.shape) {
+        scene.siblings.push_back(read_values(checkpoint.graph, *other.dense));
+      }
     }
+    return scene;
   } catch (const Error&) {
     return std::nullopt;  // A case that may be refused.
   }
-  return std::nullopt;
 }
 
 std::string swap_words(std::string bytes, size_t word_size) {
-  for (size_t at = 0; at + word_size <= bytes.size(); at += word_size) {
-    std::ranges::reverse(std::span(&bytes[at], word_size));
+  for (size_t at = 0; at < bytes.size(); at += word_size) {
+    std::ranges::reverse(std::span(&bytes[at], std::min(word_size, bytes.size() - at)));
   }
   return bytes;
 }

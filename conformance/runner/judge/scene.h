@@ -20,11 +20,13 @@ struct Scene {
   std::vector<std::string> other_storages;
   std::vector<std::string> namesakes;  // The values of other tensors on the same storage.
   std::vector<std::string> strangers;  // And of those on another.
+  std::vector<std::string> siblings;   // And of those at another index of the same sequence.
 
   std::string file;
   bool legacy = false;
   bool big_endian = false;
   std::vector<uint64_t> deflated_at;  // Where each compressed record's data starts.
+  Overrun overrun = Overrun::Cut;
 
   // The bytes that a change of byte order reverses: half of a complex number.
   size_t word_size() const;

@@ -75,7 +75,7 @@ std::string failure_html(const Result& result, std::string_view anchor) {
   std::string html = fmt::format(R"(<article id="{}"><h3>{}{}</h3><dl>)", anchor,
                                  escape_markup(result.item.id), result.known ? " (known)" : "");
   for (const Fact& fact : facts_of(result)) {
-    html += fmt::format(R"(<dt>{0}</dt><dd class="{0}">)", fact.label);
+    html += fmt::format(R"(<dt>{0}</dt><dd data-label="{0}">)", fact.label);
     for (const std::string_view line : lines_of(fact.text)) html += escape_markup(line) + '\n';
     html += "</dd>";
   }

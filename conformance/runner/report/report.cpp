@@ -27,11 +27,13 @@ std::string rule_text(const Result& result) {
   }
   if (names.empty()) return "";
   std::string text = fmt::format("{}", fmt::join(names, ", "));
+  if (const rules::Rule* rule = rules::find(names[0])) text += '\n' + rule->statement;
   return text;
 }
 
 // Keeps both ends, since languages differ in where they put the cause.
-std::string shortened(std::string_view message) {
+std::string shortened(std::string message) {
+  std::ranges::replace(message, '\t', ' ');
   std::vector<std::string_view> lines = lines_of(message);
   if (lines.size() > kMessageLines + 1) {
     lines.erase(lines.begin() + kMessageLines / 2 + 1, lines.end() - kMessageLines / 2);
@@ -100,7 +102,7 @@ std::vector<Fact> facts_of(const Result& result) {
   const corpus::Case& item = result.item;
   const Outcome& outcome = result.outcome;
   std::vector<Fact> facts = {
-      {"python", std::string(trimmed(item.expression))},
+      {item.fault.empty() ? "python" : "based on", std::string(trimmed(item.expression))},
       {"fault", item.fault},
       {"found", outcome.detail == item.fault ? "" : outcome.detail},
       {"level", outcome.level ? std::string(name_of(*outcome.level)) : ""},

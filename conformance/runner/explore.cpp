@@ -1,0 +1,133 @@
+#include "conformance/runner/explore.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "conformance/description/description.h"
+#include "conformance/generate/explore.h"
+#include "conformance/rules/checker.h"
+#include "conformance/runner/adapter/supervisor.h"
+#include "conformance/runner/judge/expected.h"
+#include "conformance/runner/judge/flat.h"
+#include "conformance/runner/judge/judge.h"
+#include "reference/container/file.h"
+#include "reference/save.h"
+#include "reference/support/text.h"
+
+namespace ptspec::runner {
+namespace {
+
+// Each try of a reader that hangs costs a whole timeout.
+constexpr size_t kTriesOnTimeout = 20;
+constexpr size_t kTries = 2'000;
+
+generate::Features allowed_features(const Implementation& implementation) {
+  generate::Features allowed = generate::explorable_features();
+  std::erase_if(allowed, [&](const std::string& feature) {
+    return implementation.unsupported.contains(feature) ||
+           (implementation.flat && !survives_flattening(feature));
+  });
+  return allowed;
+}
+
+corpus::Answer answer_for(const Checkpoint& checkpoint) {
+  corpus::Answer answer{.description = description::dump(checkpoint)};
+  for (const Expected& row : dense_rows(checkpoint)) {
+    answer.tensors.push_back(
+        {row.path, std::string(info(row.dtype).name), row.shape, row.sha256, to_hex(*row.bytes)});
+  }
+  return answer;
+}
+
+// Saves the checkpoint as `name`.pt in a scratch folder, and judges it as a case of the corpus.
+Result try_checkpoint(Adapter& adapter, const Checkpoint& checkpoint, const std::string& name) {
+  const ScratchFolder folder;
+  const generate::Features features = generate::features_of(checkpoint);
+  corpus::Case item{.id = name,
+                    .features = {features.begin(), features.end()},
+                    .canonical = true,
+                    .file = folder.path() / (name + ".pt")};
+  save(checkpoint, item.file);
+  if (adapter.implementation().role == Role::Writer) {
+    item.weights_only = !rules::weights_only_refusal(open_file(item.file));
+  }
+  Outcome outcome = judge(adapter, item, answer_for(checkpoint));
+  return {std::move(item), std::move(outcome)};
+}
+
+std::string expected_json(const Checkpoint& checkpoint) {
+  std::vector<std::string> rows;
+  for (const Expected& row : dense_rows(checkpoint)) rows.push_back(to_json(row));
+  return fmt::format("{{\"version\": {},\n\"tensors\": [\n  {}\n],\n\"description\": {}}}\n",
+                     corpus::kVersion, fmt::join(rows, ",\n  "), description::dump(checkpoint));
+}
+
+void keep_files(const Checkpoint& checkpoint, const std::filesystem::path& folder,
+                Discovery& discovery) {
+  corpus::Case& item = discovery.result.item;
+  item.file = folder / (item.id + ".pt");
+  item.json = folder / (item.id + ".json");
+  item.expression = generate::to_python(checkpoint, item.id + ".pt");
+  discovery.python = folder / (item.id + ".py");
+  if (!folder.empty()) std::filesystem::create_directories(folder);
+  save(checkpoint, item.file);
+  write_file(item.json, expected_json(checkpoint));
+  write_file(discovery.python, item.expression);
+}
+
+size_t count_tensors(const Checkpoint& checkpoint) {
+  return list_all_tensors(checkpoint.graph, checkpoint.root).size();
+}
+
+// Keeps to one verdict, or a wrong value could shrink into some harmless refusal.
+void shrink_discovery(const Implementation& implementation, const Search& search,
+                      const generate::Features& allowed, Discovery& discovery) {
+  Adapter adapter(implementation);
+  const Checkpoint found = generate::random_checkpoint(search.seed, discovery.index, allowed);
+  const Outcome first = discovery.result.outcome;
+  const std::string name = discovery.result.item.id;
+  const auto still_fails = [&](const Checkpoint& candidate) {
+    const Outcome outcome = try_checkpoint(adapter, candidate, name).outcome;
+    return outcome.verdict == first.verdict && outcome.level == first.level;
+  };
+  Checkpoint least = generate::shrink(found, allowed, still_fails,
+                                      first.verdict == Verdict::Timeout ? kTriesOnTimeout : kTries);
+  if (Result again = try_checkpoint(adapter, least, name); is_failure(again.outcome.verdict)) {
+    discovery.result = std::move(again);
+  } else {
+    least = found;
+    discovery.result.outcome.advice = "it passed on another try, so the failure comes and goes";
+  }
+  discovery.tensors_before = count_tensors(found);
+  discovery.tensors = count_tensors(least);
+  keep_files(least, search.folder, discovery);
+}
+
+}  // namespace
+
+Exploration explore(const Implementation& implementation, const Search& search, const Pace& pace) {
+  const generate::Features allowed = allowed_features(implementation);
+  const Supervisor supervisor;
+  std::mutex mutex;
+  std::optional<Discovery> discovery;
+  const size_t tried =
+      run_tasks(implementation, pace, search.count, [&](Adapter& adapter, size_t number) {
+        const uint64_t index = search.first + number;
+        Result result =
+            try_checkpoint(adapter, generate::random_checkpoint(search.seed, index, allowed),
+                           fmt::format("explore-{}-{}", search.seed, index));
+        if (!is_failure(result.outcome.verdict)) return true;
+        const std::scoped_lock lock(mutex);
+        if (!discovery || index < discovery->index) {
+          discovery = {.index = index, .result = std::move(result)};
+        }
+        return false;
+      });
+  if (discovery) shrink_discovery(implementation, search, allowed, *discovery);
+  return {tried, std::move(discovery)};
+}
+
+}  // namespace ptspec::runner
