@@ -3,6 +3,9 @@
 
 option(PTSPEC_BUNDLE "Install copies of the shared libraries that the tool loads" ON)
 
+# A line for each file of the corpus would bury any message that matters.
+set(CMAKE_INSTALL_MESSAGE NEVER)
+
 install(TARGETS ptspec_reference ARCHIVE DESTINATION lib)
 install(DIRECTORY reference DESTINATION include/ptspec
   FILES_MATCHING PATTERN *.h PATTERN include EXCLUDE)

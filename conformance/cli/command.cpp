@@ -50,6 +50,10 @@ int Command::main(int argc, char** argv, void (*define)(Command&)) {
                "ptspec");
   app.set_version_flag("--version", "ptspec " PTSPEC_VERSION);
   app.footer("Run 'ptspec COMMAND --help' for a command's options and an example.");
+#if CLI11_VERSION_MAJOR > 2 || CLI11_VERSION_MINOR >= 6
+  // An example that is wrapped cannot be pasted.
+  app.get_formatter()->enable_footer_formatting(false);
+#endif
   std::function<int()> chosen;
   Command ptspec(app, chosen);
   define(ptspec);

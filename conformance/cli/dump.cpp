@@ -31,7 +31,7 @@ void add_dump(Command& ptspec) {
   ptspec
       .subcommand("dump", "Print a file's description: its objects, identity and profile, as JSON",
                   "ptspec dump --data model.pt > model.json")
-      .option("FILE", "", options->file, "A file that torch.save wrote", Need::Required)
+      .option("file", "FILE", options->file, "The checkpoint", Need::Required)
       .flag("--data", options->data, "Include the storages' bytes, which 'write' needs")
       .action([options] { return run_dump(*options); });
 }

@@ -44,7 +44,7 @@ void add_trace(Command& ptspec) {
       .subcommand("trace",
                   "Show the steps that write a file, with offsets, bytes, opcodes and memo",
                   "ptspec trace --html model.html model.pt")
-      .option("FILE", "", options->file, "A file that torch.save wrote", Need::Required)
+      .option("file", "FILE", options->file, "The checkpoint", Need::Required)
       .option("--html", "PAGE", options->html,
               "Write one self-contained page instead, in which steps, bytes and memo are linked")
       .action([options] { return run_trace(*options); });

@@ -29,7 +29,7 @@ void add_write(Command& ptspec) {
           "write", "Write the file that torch.save would write for a description",
           R"(echo '{"value": {"dict": {"w": {"tensor": "float32", "values": [1, 2]}}}}' > w.json)"
           "\n  ptspec write w.json -o w.pt")
-      .option("DESCRIPTION", "", options->description, "JSON, typed or from 'dump --data'",
+      .option("description", "FILE", options->description, "JSON, typed or from 'dump --data'",
               Need::Required)
       .option("-o,--output", "FILE", options->output, "Replaced only on success", Need::Required)
       .action([options] { return run_write(*options); });

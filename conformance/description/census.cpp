@@ -102,8 +102,8 @@ bool Census::needs_id(Ref ref) const {
       return false;
     case Kind::Str: {
       const Str& str = graph_.get<Str>(ref);
-      const bool one_for_text = str.identity == StrIdentity::Own || passes_for_interned(str);
-      return !one_for_text || str.text.size() > kLongestRepeated;
+      if (str.text.size() > kLongestRepeated) return true;
+      return str.identity != StrIdentity::Own && !passes_for_interned(str);
     }
     case Kind::Global: {
       const Global& global = graph_.get<Global>(ref);

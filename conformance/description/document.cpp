@@ -65,7 +65,10 @@ std::string syntax_cause(std::string_view message, std::string_view last_token) 
     cause.erase(at, last_token.size() + 15);
   }
   if (cause.starts_with("invalid literal")) {
-    return "JSON has only double quotes, true, false and null; write NaN as {\"float\": \"nan\"}";
+    return R"(unexpected text. Strings take double quotes; write true, false, null and {"float": "nan"})";
+  }
+  if (cause.starts_with("unexpected '}'") || cause.starts_with("unexpected ']'")) {
+    return cause + ". Is there a comma too many?";
   }
   if (cause.starts_with("number overflow")) {
     return "the number is too large; write {\"int\": \"DIGITS\"} or {\"float\": \"inf\"}";

@@ -128,7 +128,8 @@ void Json::fail(const std::string& message) const { document_->fail(index_, mess
 
 void Json::fail_expecting(std::string_view wanted) const {
   constexpr std::array<std::string_view, 7> kNames = {
-      "null", "a boolean", "an integer", "a fraction", "a string", "an array", "an object"};
+      "null",     "a boolean", "an integer", "a number with a point or an exponent",
+      "a string", "an array",  "an object"};
   const bool quotable = is(JsonType::String) && !token().oversized;
   fail(fmt::format("expected {}, not {}", wanted,
                    quotable ? "the string " + repr(string(), 40)

@@ -8,7 +8,7 @@
 namespace ptspec::description {
 namespace {
 
-constexpr size_t kLongestDecimalBytes = 1024;
+constexpr size_t kLongestDecimalBytes = 128;
 
 // Little-endian two's complement.
 void negate(std::string& bytes) {
