@@ -4,5 +4,10 @@ set_source_files_properties(locate.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(PTSPEC_TESTS)
+  ptspec_python_test(command_test.py)
+  ptspec_python_test(coverage_test.py)
   ptspec_python_test(faults_test.py)
+  ptspec_python_test(reference_test.py)
+  ptspec_python_test(generate_test.py LABELS torch)
+  ptspec_python_test(writable_test.py LABELS torch)
 endif()

@@ -13,11 +13,11 @@ import torch
 
 from conformance.corpus import detect
 from conformance.corpus.case import Case, Options
-from conformance.corpus.describing import Describer
+from conformance.corpus.describing import captured, dumped
 from conformance.corpus.features import tier_of
 from conformance.corpus.judge import Verdict
 from conformance.corpus.rows import rows
-from conformance.corpus.saving import evaluated, save
+from conformance.corpus.saving import evaluated, pinned, save
 from conformance.corpus.sparse_file import SparseFile
 
 VERSION = 1
@@ -45,30 +45,46 @@ def _provenance(case: Case) -> str:
     text += f" with {', '.join(changed)}" if changed else ""
     if case.options.legacy or case.release.startswith("1.6."):
         text += ", its storage addresses pinned"
+    if "legacy.module" in case.rules:
+        text += " and the source of its classes replaced by a stub"
     return "; then ".join([text, *(edit.text for edit in case.edits)]) + "."
+
+
+def _is_canonical(case: Case) -> bool:
+    """By how the file was made. Our writer is tested against this, so it has no say in it."""
+    if case.expect == "invalid" or case.on_demand or case.options.protocol == 0:
+        return False
+    return case.imitates or not case.edits
 
 
 class Built:
     """A case whose file is in `folder`, but which torch.load has not yet judged."""
 
-    def __init__(self, case: Case, folder: Path, describer: Describer) -> None:
+    def __init__(self, case: Case, folder: Path, ptspec: str) -> None:
         self.case, self.folder = case, folder
         self.file = folder / f"{case.id}.pt"
         self.file.parent.mkdir(parents=True, exist_ok=True)
         self.answer: dict[str, Any] = {"tensors": [], "description": None}
         self.features = {*case.features, *detect.of_options(case.options)}
-        with self._live_object() as value:
-            self.features |= detect.of_object(value) if value is not NotImplemented else set()
+        with self._live_object() as value, pinned(case.options):
             self.sha256 = self._write_large(value) if case.on_demand else self._write(value)
+            self.features |= detect.of_object(value)
             if case.expect != "invalid":
                 self.answer["tensors"] = rows(value, zeroed=case.options.skip_data)
-                self.answer["description"] = describer.describe(case, value, self.file)
+                self.answer["description"] = self._describe(value, ptspec)
+
+    def _describe(self, value: Any, ptspec: str) -> dict[str, Any] | None:
+        if self.case.on_demand:
+            return None
+        if self.case.recording or self.case.imitates:
+            return dumped(self.file, ptspec)
+        return captured(value, self.case.options)
 
     def _live_object(self) -> contextlib.AbstractContextManager[Any]:
         if not self.case.origin:
             return evaluated(self.case.expression)
         if self.case.expect == "either":
-            return contextlib.nullcontext(NotImplemented)
+            return contextlib.nullcontext({})  # It cannot be loaded here, and has no rows.
         loaded = torch.load(self.case.recording, map_location="cpu", weights_only=False)
         return contextlib.nullcontext(loaded)
 
@@ -114,7 +130,7 @@ class Built:
             "expression": case.expression,
             **({"fault": case.fault} if case.fault else {}),
             "provenance": _provenance(case),
-            "canonical": not case.edits and self.answer["description"] is not None,
+            "canonical": _is_canonical(case),
             "torch_loads": verdict.rows is not None,
             "weights_only": verdict.weights_only,
             "size": self.file.stat().st_size,

@@ -48,6 +48,7 @@ class Case:
     edits: list[Edit] = field(default_factory=list)
     release: str = ""  # The older torch that writes the file.
     origin: str = ""  # The machine that wrote the file, where no expression can make it again.
+    imitates: bool = False  # The edits give the very bytes of another release or machine.
     on_demand: bool = False
 
     @property

@@ -21,7 +21,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from conformance.corpus.build import TORCH, VERSION, Built, to_json  # noqa: E402
 from conformance.corpus.case import SOURCES, Case, all_cases  # noqa: E402
-from conformance.corpus.describing import Describer  # noqa: E402
 from conformance.corpus.features import FEATURES  # noqa: E402
 from conformance.corpus.judge import Judge  # noqa: E402
 from conformance.corpus.saving import PREAMBLE  # noqa: E402
@@ -41,11 +40,11 @@ def _noting(case: Case, problems: list[str]) -> Iterator[None]:
 def _generate(folder: Path, ptspec: str) -> list[str]:
     """Fills the empty `folder`, and gives what went wrong."""
     problems: list[str] = []
-    built, describer = [], Describer(ptspec)
+    built = []
     with Judge() as judge:
         for case in all_cases():
             with _noting(case, problems):
-                built.append(Built(case, folder, describer))
+                built.append(Built(case, folder, ptspec))
         verdicts = judge.verdicts([item.file for item in built])
     lists: dict[str, list[Any]] = {"features": FEATURES, "cases": [], "on_demand": []}
     for item, verdict in zip(built, verdicts):

@@ -11,7 +11,7 @@ import warnings
 import torch
 
 from conformance.corpus.case import all_cases
-from conformance.corpus.saving import evaluated, save
+from conformance.corpus.saving import evaluated, pinned, save
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     for case in cases:
         assert case.recording
         case.recording.parent.mkdir(parents=True, exist_ok=True)
-        with evaluated(case.expression) as value:
+        with evaluated(case.expression) as value, pinned(case.options):
             case.recording.write_bytes(save(value, case.options))
     print(f"torch {torch.__version__} recorded {len(cases)} files")
 

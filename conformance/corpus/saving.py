@@ -55,7 +55,7 @@ def _pinned_addresses() -> Iterator[None]:
     """Gives storages the same addresses in every run: legacy files and torch 1.6 write them."""
     order: dict[int, int] = {}
 
-    def pinned(real: Any) -> property:
+    def pinning(real: Any) -> property:
         def address(storage: Any) -> int:
             row, column = divmod(order.setdefault(real.__get__(storage), len(order)), 4)
             return _ADDRESSES[column] + 320 * row
@@ -66,13 +66,24 @@ def _pinned_addresses() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         for kind in [untyped] if untyped else torch._storage_classes:
             if hasattr(kind, "_cdata"):
-                stack.enter_context(mock.patch.object(kind, "_cdata", pinned(kind._cdata)))
+                stack.enter_context(mock.patch.object(kind, "_cdata", pinning(kind._cdata)))
         yield
 
 
 def _stub_source(kind: type) -> tuple[list[str], int, str]:
     """Stands in for a module's source, whose real path differs between machines."""
     return [f"class {kind.__name__}(Module):\n", "    pass\n"], 1, "model.py"
+
+
+@contextlib.contextmanager
+def pinned(options: Options) -> Iterator[None]:
+    """Fixes what torch would take from this process and this machine. Save and describe inside."""
+    with contextlib.ExitStack() as stack:
+        if options.legacy or torch.__version__.startswith("1.6."):
+            stack.enter_context(_pinned_addresses())
+            source = "torch.serialization.get_source_lines_and_file"
+            stack.enter_context(mock.patch(source, _stub_source))
+        yield
 
 
 def _tag(location: str) -> Callable[[Any], str]:
@@ -83,12 +94,8 @@ def _tag(location: str) -> Callable[[Any], str]:
 def _settings(options: Options, stack: contextlib.ExitStack) -> dict[str, Any]:
     """Enters the global settings that `options` asks for, and gives the keyword arguments."""
     arguments: dict[str, Any] = {"pickle_protocol": options.protocol}
-    if options.legacy or torch.__version__.startswith("1.6."):
-        stack.enter_context(_pinned_addresses())
     if options.legacy:
         arguments["_use_new_zipfile_serialization"] = False
-        source = "torch.serialization.get_source_lines_and_file"
-        stack.enter_context(mock.patch(source, _stub_source))
     if not options.crc:
         torch.serialization.set_crc32_options(False)
         stack.callback(torch.serialization.set_crc32_options, True)

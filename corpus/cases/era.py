@@ -19,12 +19,10 @@ optimizer = stepped(torch.optim.SGD(model.parameters(), lr=0.5, momentum=0.5))
 for release, catches in {
     "1.6.0": "Expects small storage keys, where torch 1.6 writes addresses.",
     "1.9.0": "Expects storages in numeric order, where they are sorted as text.",
-    "1.13.1": "Demands byteorder, which came in torch 2.1.",
-    "2.0.0": "Demands .data/serialization_id, which came in torch 2.1.",
+    "1.13.1": "Demands byteorder or .data/serialization_id, which came in torch 2.1.",
     "2.1.2": "Refuses the records that torch 2.1 added.",
     "2.6.0": "Demands .format_version, which came in torch 2.7.",
     "2.7.1": "Refuses the records that torch 2.7 added, or takes .format_version for version.",
-    "2.10.0": "Depends on details that differ between Python versions, here 3.14.",
 }.items():
     valid(
         f"torch-{release.rpartition('.')[0]}",
@@ -94,4 +92,12 @@ valid(
     "Cannot read _rebuild_tensor_v3 as its first releases wrote it.",
     release="2.4.1",
     rules="tensor.dtype",
+)
+valid(
+    "torch-2.10-protocol-4",
+    TRAINING,
+    "Depends on which strings one Python shares; this file is from Python 3.14.",
+    release="2.10.0",
+    protocol=4,
+    rules="pickle.identity pickle.protocol",
 )

@@ -63,7 +63,12 @@ def torch_0_1() -> bytes:
 
 
 invalid(
-    "empty", TWO, "The file has no bytes.", "Reports an empty checkpoint.", instead("nothing", b"")
+    "empty",
+    TWO,
+    "The file has no bytes.",
+    "Reports an empty checkpoint.",
+    instead("nothing", b""),
+    rules="file.complete file.kind",
 )
 invalid(
     "html",

@@ -197,6 +197,7 @@ valid(
     replace("NEWTRUE", "NEWFALSE", SYS_INFO),
     rules="legacy.header legacy.data",
     tier="exotic",
+    imitates=True,
 )
 valid(
     "trailing-bytes",
@@ -234,7 +235,7 @@ invalid(
         lambda magic: magic.replace(b"\x6c", b"\x6d"),
         MAGIC,
     ),
-    rules="file.kind legacy.header",
+    rules="legacy.header file.kind",
 )
 invalid(
     "wrong-version",

@@ -373,6 +373,15 @@ invalid(
     rules=MARK,
 )
 invalid(
+    "list-as-a-key",
+    ONE,
+    "A dict is given a list as a key.",
+    "Hashes a key without checking that it can be one.",
+    replace("BINUNICODE 'w'", "EMPTY_LIST"),
+    rules=CONTAINERS,
+    tier="exotic",
+)
+invalid(
     "append-to-a-dict",
     ONE,
     "APPEND is applied to a dict.",

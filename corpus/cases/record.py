@@ -14,6 +14,8 @@ valid(
     "Demands a record that older releases do not write.",
     drop_records(".*", "byteorder"),
     rules="record.byteorder record.format-version record.storage-alignment record.serialization-id",
+    imitates=True,
+    features="",
 )
 valid(
     "late-byteorder",
@@ -45,6 +47,8 @@ valid(
     drop_records(".*", "byteorder", "version"),
     add_record("archive/version", b"2\n", index=0),
     rules="record.version record.order",
+    imitates=True,
+    features="",
 )
 valid(
     "version-without-newline",

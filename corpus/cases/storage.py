@@ -32,6 +32,11 @@ valid(
     "Reorders a storage in place, or caches by key and shape.",
 )
 valid(
+    "shared-square",
+    "square = torch.arange(1., 10.).reshape(3, 3)\n{'w': square, 't': square.t()}",
+    "Takes two views with one key, offset and shape to be the same tensor.",
+)
+valid(
     "shared-small-view-first",
     BASE + "{'head': base[:2], 'all': base}",
     "Sizes a storage by the first view of it.",

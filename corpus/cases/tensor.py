@@ -146,6 +146,12 @@ valid(
     rules="tensor.math-bits tensor.strides",
 )
 valid(
+    "conj-offset",
+    COMPLEX + "{'w': z[1:].conj()}",
+    "Conjugates from the start of the storage for the length of the view.",
+    rules="tensor.math-bits tensor.offset",
+)
+valid(
     "conj-shared",
     COMPLEX + "{'conj': z.conj(), 'plain': z}",
     "Conjugates the storage in place, and spoils the other view.",
@@ -179,6 +185,18 @@ valid(
     "neg-integer",
     "{'w': torch._neg_view(torch.tensor([1, -2, 300], dtype=torch.int32))}",
     "Negates an integer by flipping its top bit.",
+    rules=BITS,
+)
+valid(
+    "neg-bfloat16",
+    "{'w': torch._neg_view(torch.tensor([1.5, -2.5, 3.5]).bfloat16())}",
+    "Negates bfloat16 as the 16-bit integer that holds it.",
+    rules=BITS,
+)
+valid(
+    "neg-int64",
+    "{'w': torch._neg_view(torch.tensor([1, -2, 2**53 + 1]))}",
+    "Negates integers through a double, or 32 bits at a time.",
     rules=BITS,
 )
 valid(

@@ -211,6 +211,12 @@ valid(
     rules=OFFSET,
 )
 valid(
+    "rank-zero-untyped",
+    "{'w': torch.arange(1, 7).to(torch.uint64)[4]}",
+    "Takes the shape of a scalar from its untyped storage.",
+    rules="tensor.offset tensor.dtype",
+)
+valid(
     "rank-three",
     "{'w': torch.arange(1., 25.).reshape(2, 3, 4)}",
     "Lacks TUPLE3, or pops its items in the wrong order.",

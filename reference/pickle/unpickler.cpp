@@ -330,7 +330,7 @@ class Unpickler {
   void load_appends(const std::vector<Ref>& items) {
     const Ref target = stack_.top();
     const bool generic = graph_.kind(target) == Kind::Object;
-    if (!generic) note_lone_item(expect<List>(target, "pickle.containers", "a list").items.size());
+    if (!generic) note_lone_item(expect<List>(target, "pickle.stack", "a list").items.size());
     auto& all = generic ? graph_.edit<Object>(target).listitems : graph_.edit<List>(target).items;
     all.insert(all.end(), items.begin(), items.end());
   }
@@ -338,15 +338,14 @@ class Unpickler {
   void load_setitems(const std::vector<Entry>& items) {
     const Ref target = stack_.top();
     const bool generic = graph_.kind(target) == Kind::Object;
-    if (!generic)
-      note_lone_item(expect<Dict>(target, "pickle.containers", "a dict").entries.size());
+    if (!generic) note_lone_item(expect<Dict>(target, "pickle.stack", "a dict").entries.size());
     auto& all = generic ? graph_.edit<Object>(target).dictitems : graph_.edit<Dict>(target).entries;
     all.insert(all.end(), items.begin(), items.end());
     if (!generic) note_batch(items.size());
   }
 
   void load_additems(const std::vector<Ref>& items) {
-    expect<Set>(stack_.top(), "pickle.containers", "a set");
+    expect<Set>(stack_.top(), "pickle.stack", "a set");
     auto& all = graph_.edit<Set>(stack_.top()).items;
     all.insert(all.end(), items.begin(), items.end());
     note_batch(items.size());
@@ -405,7 +404,7 @@ class Unpickler {
   }
 
   std::vector<Entry> pairs(const std::vector<Ref>& items) const {
-    if (items.size() % 2 != 0) fail("pickle.containers", "the last key has no value");
+    if (items.size() % 2 != 0) fail("pickle.mark", "the last key has no value");
     std::vector<Entry> entries;
     for (size_t i = 0; i < items.size(); i += 2) {
       const Kind kind = graph_.kind(items[i]);

@@ -23,7 +23,7 @@ void check_geometry(const Tensor& tensor) {
   if (tensor.size.size() > limits::kRank) {
     throw Error::limit(fmt::format("the tensor's rank is past the limit of {}", limits::kRank));
   }
-  if (any_negative(tensor.size)) throw Error::invalid("tensor.arguments", "a size is negative");
+  if (any_negative(tensor.size)) throw Error::invalid("tensor.strides", "a size is negative");
   if (any_negative(tensor.stride)) throw Error::invalid("tensor.strides", "a stride is negative");
   if (tensor.offset < 0) throw Error::invalid("tensor.offset", "the storage offset is negative");
   if (element_count(tensor.size) > INT64_MAX) {

@@ -21,6 +21,8 @@ def _tensor(arguments: tuple[Any, ...], dtype: str | None, rest: tuple[Any, ...]
     first = use.storage.first_tensor = use.storage.first_tensor or tensor
     if fault("dtype-cached-by-key"):
         tensor.dtype = first.dtype
+    if fault("view-cached-by-shape") and (first.offset, first.shape) == (offset, shape):
+        tensor.strides = first.strides
     return first if fault("view-cached-by-key") else tensor
 
 

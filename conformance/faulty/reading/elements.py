@@ -97,6 +97,7 @@ def logical_bytes(tensor: Tensor) -> bytes:
         data = _negated(data, word, first=0 if fault("conj-negates-real") else 1, step=2)
     if "neg" in tensor.bits and not fault("ignores-neg"):
         integers = "int" in tensor.dtype and not fault("neg-flips-integer-sign")
+        integers |= tensor.dtype == "bfloat16" and fault("neg-bfloat16-as-integer")
         data = _negated_integers(data, word) if integers else _negated(data, word)
     if fault("quiets-nans") and tensor.dtype == "float32":
         words = struct.unpack(f"<{len(data) // 4}I", data)

@@ -115,6 +115,7 @@ FAULTS = {
     "squeezes": "Drops dimensions of size 1.",
     "rank-at-most-5": "Refuses more than five dimensions.",
     "view-cached-by-key": "Reuses the first view of a storage for the later ones.",
+    "view-cached-by-shape": "Reuses the first view for a later one with its offset and shape.",
     "extent-is-size-times-stride": "Refuses a view whose last step would leave the storage.",
     "bounds-by-count": "Checks the number of elements, not their extent.",
     "bounds-of-empty": "Checks the offset of a tensor with no elements.",
@@ -123,6 +124,7 @@ FAULTS = {
     "ignores-neg": "Ignores the negative bit.",
     "conj-negates-real": "Conjugates by negating the real part.",
     "neg-flips-integer-sign": "Negates an integer by flipping its top bit.",
+    "neg-bfloat16-as-integer": "Negates bfloat16 by two's complement.",
     "v3-bits-misplaced": "Looks for the bits of _rebuild_tensor_v3 where _v2 has them.",
     # Dtypes
     "bfloat16-as-float16": "Reports BFloat16Storage as float16.",

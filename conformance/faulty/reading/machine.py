@@ -87,6 +87,7 @@ class Machine:
         if fault("setitems-replaces"):
             target.clear()
         for key, value in zip(items[::2], items[1::2]):
+            need(type(key) not in (list, dict), "a key cannot be hashed")
             # No other key is a step of a path, or equal to one.
             if isinstance(key, (str, int, float)) and not (
                 key in target and fault("first-key-wins")

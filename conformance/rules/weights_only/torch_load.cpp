@@ -209,17 +209,23 @@ class LegacyLoad {
   std::unordered_map<std::string, Ref> loaded_;
 };
 
-// torch takes either copy of a name. This takes the first.
+// torch takes either copy of a name. This takes the shortest, with which it is likeliest to fail.
 Archive open_with_duplicates(const BlobPtr& file) {
   Intake intake(Repair::No, file->size());
   Members members = zip_members(file, intake);
-  std::unordered_map<std::string, int> seen;
-  std::erase_if(members, [&](const Record& member) {
+  Members kept;
+  std::unordered_map<std::string, size_t> places;
+  for (Record& member : members) {
     std::string name = member.name;
     for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    return seen[name]++ > 0;
-  });
-  return arrange_records(std::move(members), intake);
+    const auto [place, is_new] = places.try_emplace(name, kept.size());
+    if (is_new) {
+      kept.push_back(std::move(member));
+    } else if (member.data->size() < kept[place->second].data->size()) {
+      kept[place->second] = std::move(member);
+    }
+  }
+  return arrange_records(std::move(kept), intake);
 }
 
 Input open_as_torch_does(const BlobPtr& file) {

@@ -1,0 +1,54 @@
+"""Our reader and writer against every case. The expected rows and bytes are torch's."""
+
+import json
+import unittest
+
+from conformance.corpus.testing import CASES, answer_of, by_path, file_of
+from conformance.support.testing import TestCase, ptspec
+
+READABLE = [case for case in CASES if case["expect"] != "invalid"]
+
+
+def rows(output):
+    return by_path(map(json.loads, output.split("\n")[:-1]))
+
+
+class Reference(TestCase):
+    def assert_holds(self, path, case):
+        self.assertEqual(rows(self.succeed("tensors", path)), by_path(answer_of(case)["tensors"]))
+
+    def assert_is_the_case(self, path, case):
+        if case["canonical"]:
+            self.assertTrue(path.read_bytes() == file_of(case).read_bytes(), "the bytes differ")
+        else:
+            self.assert_holds(path, case)
+
+    def test_tensors_and_rewrite(self):
+        out = self.scratch / "out.pt"
+        for case in READABLE:
+            with self.subTest(case["id"]):
+                if case["expect"] == "either" and ptspec("tensors", file_of(case)).returncode == 1:
+                    continue
+                self.assert_holds(file_of(case), case)
+                self.succeed("rewrite", file_of(case), "-o", out)
+                self.assert_is_the_case(out, case)
+
+    def test_write(self):
+        description, out = self.scratch / "case.json", self.scratch / "out.pt"
+        for case in READABLE:
+            with self.subTest(case["id"]):
+                description.write_text(json.dumps(answer_of(case)["description"]))
+                self.succeed("write", description, "-o", out)
+                self.assert_is_the_case(out, case)
+
+    def test_each_invalid_case_is_refused_under_its_first_rule(self):
+        for case in CASES:
+            if case["expect"] == "invalid":
+                with self.subTest(case["id"]):
+                    result = ptspec("tensors", file_of(case))
+                    self.assertEqual((result.returncode, result.stdout), (1, ""), result.stderr)
+                    self.assertIn(f"[{case['rules'][0]}]", result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
