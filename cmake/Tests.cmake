@@ -24,6 +24,7 @@ function(ptspec_part_tests name)
   target_link_libraries(${name}_test PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES LABELS unit)
+  set_property(GLOBAL APPEND PROPERTY PTSPEC_UNIT_TESTS ${name}_test)
 endfunction()
 
 # ptspec_python_test(FILE [NAME name] [LABELS ...]) runs a unittest file, which finds the built programs in

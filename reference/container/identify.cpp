@@ -76,6 +76,11 @@ bool is_cut_signature(std::string_view head) {
          kLegacyMagicAsText.starts_with(body);
 }
 
+// A 64-bit length, then JSON. The length can look like any short magic number.
+bool is_safetensors(std::string_view head) {
+  return head.size() > 9 && head.substr(4, 5) == "\0\0\0\0{"sv;
+}
+
 bool is_plain_text(std::string_view head) {
   return std::none_of(head.begin(), head.end(), [](unsigned char c) {
     return c < 0x20 && c != '\n' && c != '\r' && c != '\t';
@@ -118,7 +123,7 @@ FileFormat identify(std::string_view head) {
   if (body.starts_with(kLegacyMagic) || body.starts_with(kLegacyMagicAsText)) {
     return FileFormat::Legacy;
   }
-  if (head.starts_with("\x1f\x8b")) return FileFormat::Gzip;
+  if (head.starts_with("\x1f\x8b") && !is_safetensors(head)) return FileFormat::Gzip;
   return is_tar(head) ? FileFormat::Tar : FileFormat::Other;
 }
 
@@ -128,8 +133,7 @@ Error explain_other_file(std::string_view head) {
                           "the file is empty; the download, copy or save that made it failed");
   }
   if (is_cut_signature(head)) return truncated_file("it ends in its signature", head.size());
-  // A 64-bit length, then JSON. Its first bytes can be any, so this comes before the magic numbers.
-  if (head.size() > 9 && head.substr(4, 5) == "\0\0\0\0{"sv) {
+  if (is_safetensors(head)) {
     return other_format("a safetensors file", "open it with safetensors.torch.load_file");
   }
   for (const KnownFormat& known : kKnownFormats) {

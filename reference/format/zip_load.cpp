@@ -49,6 +49,8 @@ class ZipLoader {
     read_version();
     read_byteorder();
     read_alignment();
+    // Its presence is all that counts here, but torch.load reads it, and so needs it whole.
+    if (const Record* record = archive_.find(".format_version")) record->data->verify();
     const pickle::Unpickled unpickled =
         in_pickle([&] { return loader_.unpickle(*report_.pickle, 0); });
     checkpoint_.root = unpickled.root;
@@ -169,8 +171,9 @@ class ZipLoader {
     // torch rounds the count down, and writes the odd bytes all the same.
     if (size >= wanted.bytes && size - wanted.bytes < info(wanted.dtype).itemsize)
       return record->data;
-    const std::string cause = fmt::format("record {} has {} bytes, and the pickle says {}",
-                                          repr(record->name), size, wanted.bytes);
+    const std::string cause =
+        fmt::format("record {} is too {}: it has {} bytes, and the pickle says {}",
+                    repr(record->name), size < wanted.bytes ? "short" : "long", size, wanted.bytes);
     if (size < wanted.bytes) throw Error::invalid("storage.size", cause, {record->header_offset});
     report_.findings.push_back({"storage.excess", cause, {record->header_offset}});
     return slice_blob(record->data, 0, wanted.bytes);

@@ -1,0 +1,57 @@
+# Under the sanitize preset each target links libFuzzer. With any other compiler it gets a main()
+# that replays the inputs it is given, so ctest runs the seeds and past findings everywhere.
+option(PTSPEC_LIBFUZZER "Link the fuzz targets with libFuzzer" OFF)
+
+set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
+add_test(NAME fuzz.seeds COMMAND ${PTSPEC_PYTHON} -B -m fuzz.seeds ${seeds}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(fuzz.seeds PROPERTIES LABELS fuzz FIXTURES_SETUP fuzz_seeds)
+
+# What the tests labelled `unit` and `fuzz` need, which is less than the whole project.
+add_custom_target(sanitized-tests)
+get_property(unit_tests GLOBAL PROPERTY PTSPEC_UNIT_TESTS)
+add_dependencies(sanitized-tests ptspec-sweep ${unit_tests})
+
+add_library(ptspec_fuzz STATIC properties.cpp)
+ptspec_compile_options(ptspec_fuzz)
+target_link_libraries(ptspec_fuzz PUBLIC ptspec::reference ptspec_description ptspec_rules)
+
+# ptspec_fuzz_target(NAME [LIBRARY...]) makes fuzz-NAME from NAME_fuzzer.cpp, and the test fuzz.NAME.
+function(ptspec_fuzz_target name)
+  add_executable(fuzz-${name} ${name}_fuzzer.cpp)
+  ptspec_compile_options(fuzz-${name})
+  target_link_libraries(fuzz-${name} PRIVATE ptspec_fuzz ${ARGN})
+  if(PTSPEC_LIBFUZZER)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz-${name} PRIVATE replay_main.cpp)
+  endif()
+  add_dependencies(sanitized-tests fuzz-${name})
+  file(GLOB findings LIST_DIRECTORIES ON CONFIGURE_DEPENDS findings/${name})
+  add_test(NAME fuzz.${name} COMMAND fuzz-${name} -runs=0 ${seeds}/${name} ${findings})
+  set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz FIXTURES_REQUIRED fuzz_seeds)
+endfunction()
+
+# libFuzzer steers by what this adds to the libraries. Tests and commands build faster without it.
+if(PTSPEC_LIBFUZZER)
+  foreach(library IN ITEMS reference description rules runner)
+    target_compile_options(ptspec_${library} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()
+
+ptspec_fuzz_target(unpickler)
+ptspec_fuzz_target(file)
+ptspec_fuzz_target(description)
+ptspec_fuzz_target(adapter_output ptspec_runner)
+ptspec_fuzz_target(baseline ptspec_runner)
+
+add_executable(ptspec-sweep sweep_main.cpp)
+ptspec_compile_options(ptspec-sweep)
+target_link_libraries(ptspec-sweep PRIVATE ptspec_fuzz ptspec_corpus)
+add_test(NAME fuzz.sweep COMMAND ptspec-sweep 101)
+set_tests_properties(fuzz.sweep PROPERTIES LABELS fuzz)
+
+ptspec_python_test(awkward_test.py)
+ptspec_python_test(awkward_samples_test.py)
+ptspec_python_test(limits_test.py)
+ptspec_python_test(output_test.py)
