@@ -234,6 +234,12 @@ TEST(Description, RefusesWhatMakesNoSense) {
               HasSubstr("has 1 bytes, not 2"));
 }
 
+TEST(Description, RefusesALongIntegerThatIsRepeatedWithoutEnd) {
+  std::string value = R"([{"id": 1, "int": "0x)" + std::string(200'000, '7') + "\"}";
+  for (int i = 0; i < 200; ++i) value += R"(, {"ref": 1})";
+  EXPECT_THAT(value_refusal(value + "]"), HasSubstr("past the limit"));
+}
+
 TEST(Description, IsBoundedInDepth) {
   const auto nested = [](size_t depth) {
     return std::string(depth, '[') + std::string(depth, ']');

@@ -110,12 +110,17 @@ Ref Reader::bind(const Json& object, Ref ref) {
   return ref;
 }
 
-Ref Reader::resolve(const Json& object) const {
+Ref Reader::resolve(const Json& object) {
   object.allow_only("ref");
   const Json id = object.at("ref");
   const auto found = ids_.find(id_text(id));
   if (found == ids_.end()) {
     id.fail(fmt::format("no value before this one has the id {}", repr(id_text(id))));
+  }
+  // Pickle shares no int, so a save writes all its bytes at each use.
+  if (const auto* big = graph.get_if<BigInt>(found->second)) repeated_bytes_ += big->bytes.size();
+  if (repeated_bytes_ > limits::kObjects) {
+    id.fail(fmt::format("refs repeat integers past the limit of {} bytes", limits::kObjects));
   }
   return found->second;
 }

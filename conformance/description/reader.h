@@ -38,11 +38,12 @@ class Reader {
 
  private:
   Ref tagged(const Json& object);
-  Ref resolve(const Json& object) const;
+  Ref resolve(const Json& object);
 
   std::unordered_map<std::string, Ref> ids_;
   std::unordered_map<std::string, Ref> storages_;
   std::unordered_map<std::string, Ref> short_bytes_;
+  uint64_t repeated_bytes_ = 0;
   size_t depth_ = 0;
 };
 

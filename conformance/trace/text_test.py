@@ -156,6 +156,14 @@ class OtherFiles(testing.TestCase):
         self.assertEqual([line.name for line in parse(result.stdout)].count("STOP"), 3)
         self.assertIn("'first'", parse(result.stdout)[-2].text)
 
+    def test_a_long_integer_that_is_fetched_without_end_is_past_the_limit(self):
+        size = 100_000
+        integer = b"\x8b" + size.to_bytes(4, "little") + b"7" * size
+        path, _ = self.rezip(lambda _: b"\x80\x02(" + integer + b"q\x00" + b"h\x00" * size + b"t.")
+        result = testing.ptspec("trace", path)
+        self.assertEqual((result.returncode, result.stdout), (1, ""))
+        self.assertIn("limit", result.stderr)
+
     def test_long_deep_and_hostile_values_give_short_plain_lines(self):
         value = ["x" * 100_000, "\x1b[2J\n"]
         for _ in range(200):

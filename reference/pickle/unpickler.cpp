@@ -384,6 +384,8 @@ class Unpickler {
   void fetch(Ref value) {
     if (value.id >= result_.fetched.size()) result_.fetched.resize(graph_.size() * 2);
     result_.fetched[value.id] = true;
+    // Python never memoises an int, so a save writes all its bytes at each use.
+    if (const auto* big = graph_.get_if<BigInt>(value)) spend(big->bytes.size());
     push(value);
   }
 
