@@ -98,7 +98,7 @@ class Browser:
     def open(self, page: Path) -> None:
         self.call("Page.navigate", url=page.resolve().as_uri())
         self.evaluate(
-            "new Promise(done => document.readyState == 'complete' ? done() : onload = () => done())"
+            "new Promise(go => document.readyState == 'complete' ? go() : onload = () => go())"
         )
 
     def point_at(self, element: str, click: bool = False) -> None:

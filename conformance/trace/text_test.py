@@ -41,7 +41,7 @@ class WalkThrough(testing.TestCase):
         self.lines = parse(self.trace)
 
     def test_the_steps_come_in_order_under_the_names_of_pickle_py(self):
-        expected = """
+        outline = """
             dump PROTO
             save save_dict EMPTY_DICT memoize BINPUT batch_setitems
             save save_str BINUNICODE memoize BINPUT
@@ -59,7 +59,8 @@ class WalkThrough(testing.TestCase):
             save save_str BINUNICODE memoize BINPUT
             save save_str BINUNICODE memoize BINPUT
             save save_long BININT2 TUPLE memoize BINPUT BINPERSID
-        """.split()
+        """
+        expected = outline.split()
         names = [line.name for line in self.lines]
         start = names.index("dump")
         self.assertEqual(names[start : start + len(expected)], expected)

@@ -26,8 +26,9 @@ Ref Stack::pop() {
 
 std::vector<Ref> Stack::pop(size_t count) {
   require(count);
-  std::vector<Ref> popped(values_.end() - static_cast<ptrdiff_t>(count), values_.end());
-  values_.resize(values_.size() - count);
+  const auto first = values_.end() - static_cast<ptrdiff_t>(count);
+  std::vector<Ref> popped(first, values_.end());
+  values_.erase(first, values_.end());
   return popped;
 }
 
