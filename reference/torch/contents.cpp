@@ -16,6 +16,19 @@ std::span<const Ref> builtin_items(const Graph& graph, Ref ref) {
   return {};
 }
 
+// libtorch wraps its dicts and lists in calls that give back their first argument.
+Ref untagged(const Graph& graph, Ref ref) {
+  constexpr int kMostTags = 2;
+  for (int i = 0; i < kMostTags; ++i) {
+    const auto* call = graph.get_if<Object>(ref);
+    const auto* function = call != nullptr ? graph.get_if<Global>(call->callable) : nullptr;
+    if (function == nullptr || function->module != "torch.jit._pickle") break;
+    const std::vector<Ref>& args = graph.get<Tuple>(call->args).items;
+    if (!args.empty()) ref = args[0];
+  }
+  return ref;
+}
+
 // The builtin container that an instance is filled from when it is made; absent if there is none.
 Ref initial_contents(const Graph& graph, const Object& object) {
   const std::vector<Ref>& args = graph.get<Tuple>(object.args).items;
@@ -61,6 +74,7 @@ std::vector<Entry> without_repeats(const Graph& graph, const std::vector<Entry>&
 }  // namespace
 
 std::vector<Entry> mapping_entries(const Graph& graph, Ref ref) {
+  ref = untagged(graph, ref);
   if (const auto* dict = graph.get_if<Dict>(ref)) return without_repeats(graph, dict->entries);
   const auto* object = graph.get_if<Object>(ref);
   if (object == nullptr) return {};
@@ -79,6 +93,7 @@ std::vector<Entry> mapping_entries(const Graph& graph, Ref ref) {
 }
 
 std::span<const Ref> sequence_items(const Graph& graph, Ref ref) {
+  ref = untagged(graph, ref);
   const auto* object = graph.get_if<Object>(ref);
   if (object == nullptr) return builtin_items(graph, ref);
   // A deque has items but is no list, and an OrderedDict's argument is a list of pairs.

@@ -65,6 +65,13 @@ TEST_F(TensorPaths, ReducedContainersAreEnteredAndOtherObjectsAreNot) {
               ElementsAre("[0]['w']", "[1]['w']", "[2][0]"));
 }
 
+TEST_F(TensorPaths, LibtorchsTypeTagsAreLookedThrough) {
+  const Ref list = graph.call(graph.global("torch.jit._pickle", "build_tensorlist"), {graph.list({tensor})});
+  const Ref root = graph.call(graph.global("torch.jit._pickle", "restore_type_tag"),
+                              {graph.dict({{graph.str("w"), list}}), graph.str("Dict[str, Any]")});
+  EXPECT_THAT(paths(root), ElementsAre("['w'][0]"));
+}
+
 TEST_F(TensorPaths, ACycleIsNotEnteredTwiceButSharingGivesEveryPath) {
   const Ref inner = graph.list({tensor});
   const Ref root = graph.list({inner, inner});

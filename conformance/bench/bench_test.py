@@ -1,0 +1,21 @@
+"""The benchmarks still run, and both sides still write the same file. No time is judged here."""
+
+import subprocess
+import sys
+import unittest
+
+from conformance.support.testing import BIN, TestCase
+
+
+class Bench(TestCase):
+    def test_a_small_run_gives_every_row(self):
+        options = ["--rounds=1", "--tensors=100", "--mib=1", f"--folder={self.scratch}"]
+        command = [sys.executable, "-B", "-m", "conformance.bench.bench", f"--bin={BIN}", *options]
+        result = subprocess.run(command, capture_output=True, text=True)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertEqual(sum("**" in line for line in result.stdout.splitlines()), 9)
+        self.assertEqual(list(self.scratch.iterdir()), [])
+
+
+if __name__ == "__main__":
+    unittest.main()
