@@ -6,7 +6,7 @@ function(ptspec_compile_options target)
   # Designated initialisers leave out the members that keep their defaults.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # In a unity build, it takes each source file for a header.
     target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
   endif()

@@ -3,6 +3,9 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 
+# The time goes to the reference and to other processes, so here a quick first build counts for more.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 # In the order of their dependencies.
 add_subdirectory(support)
 add_subdirectory(description)

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "conformance/cli/progress.h"
 #include "conformance/corpus/locate.h"
 #include "conformance/runner/adapter/lines.h"
 #include "reference/support/error.h"
@@ -43,11 +44,6 @@ constexpr auto kDeclarations = std::to_array<Declaration>({
     {"--flat", &Implementation::flat, Role::Writer,
      "Give the writer a flat list of named tensors, not a description"},
 });
-
-bool is_terminal(int descriptor) {
-  const char* kind = std::getenv("TERM");
-  return isatty(descriptor) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
-}
 
 std::filesystem::path own_program() {
   std::error_code unknown;
