@@ -64,6 +64,11 @@ def baselines() -> Iterator[bytes]:
     yield "\r\n".join(lines).encode("utf-16")
 
 
+def decisions() -> Iterator[bytes]:
+    """The differential target takes any bytes, so these only spread out where it starts."""
+    return (hashlib.shake_128(bytes([n])).digest(n) for n in range(1, 201))
+
+
 def read(name: str) -> str:
     return (ROOT / name).read_text(encoding="utf-8")
 
@@ -100,6 +105,7 @@ def main(folder: Path) -> None:
     protocol = [*adapter_outputs(), read("conformance/runner/adapter/output.cpp").encode()]
     write(folder, "adapter_output", adapter_outputs(), json_words(protocol))
     write(folder, "baseline", baselines(), (verdict.encode() for verdict in VERDICTS))
+    write(folder, "differential", decisions(), [])
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ struct Plan {
   Profile base;   // Its release decides what may occur; container, protocol and options are drawn.
   int size = 24;  // About how many values, at most.
   // Also what no tag names: pickle.py, a prefix, torch's own string objects, and values that torch
-  // refuses to save.
+  // refuses to save or to load.
   bool internals = false;
 };
 

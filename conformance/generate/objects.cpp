@@ -78,7 +78,7 @@ Ref named_object(Draft& draft) {
                                                        {"builtins", "len"},
                                                        {"builtins", "ValueError"},
                                                        {"collections", "OrderedDict"},
-                                                       {"_functools", "reduce"},
+                                                       {"collections", "deque"},
                                                        {"torch", "FloatStorage"},
                                                        {"torch", "Tensor"},
                                                        {"torch._utils", "_rebuild_tensor_v2"},

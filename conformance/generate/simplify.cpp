@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/generate/slots.h"
+#include "reference/object/walk.h"
 #include "reference/support/text.h"
 #include "reference/torch/tensors.h"
 
@@ -48,10 +49,15 @@ class Simplifier {
     std::erase_if(
         inner, [&](Ref ref) { return std::ranges::count(census(graph_, ref).values, value) != 0; });
     const Ref tensor = unwrap_tensor(graph_, value);
-    if (tensor && tensor != value && graph_.kind(tensor) != Kind::WrapperTensor) {
-      inner.push_back(tensor);
-    }
+    if (tensor && tensor != value && stands_alone(tensor)) inner.push_back(tensor);
     return inner;
+  }
+
+  // A wrapper is nothing without its class, and the parts of a subclass are of that class.
+  bool stands_alone(Ref tensor) const {
+    const auto is_subclassed = [&](Ref part) { return graph_.kind(part) == Kind::Subclassed; };
+    return graph_.kind(tensor) != Kind::WrapperTensor &&
+           std::ranges::none_of(children(graph_, tensor), is_subclassed);
   }
 
   void remove_contents(Ref value) {

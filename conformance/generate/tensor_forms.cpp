@@ -57,7 +57,9 @@ Ref quantized_form(Draft& draft) {
   } else {
     tensor.storage = any_storage(draft, dtype, size[0] * ((size[1] + packing - 1) / packing));
   }
-  tensor.quantizer = choose.one_in(2)
+  // torch 1.6 cannot make one of 32 bits per channel.
+  const bool has_channels = dtype != DType::QInt32 || draft.profile.torch >= Version{1, 9};
+  tensor.quantizer = has_channels && choose.one_in(2)
                          ? per_channel(draft, size)
                          : Quantizer{draft.graph.floating(choose.pick({0.1, 1.0, 1e-9})),
                                      draft.graph.integer(choose.between(0, 3))};
@@ -190,9 +192,26 @@ Ref plain_with_attributes(Draft& draft) {
   });
 }
 
+// The default __torch_function__ gives every tensor that a method returns the caller's class.
+Ref with_parts_of(Graph& graph, Ref type, Ref form) {
+  std::vector<Ref*> parts;
+  if (graph.kind(form) == Kind::SparseTensor) {
+    for (Ref& part : graph.edit<SparseTensor>(form).parts) parts.push_back(&part);
+  } else if (graph.kind(form) == Kind::NestedTensor) {
+    auto& nested = graph.edit<NestedTensor>(form);
+    parts = {&nested.buffer, &nested.sizes, &nested.strides, &nested.offsets};
+  } else if (graph.kind(form) == Kind::Tensor) {
+    auto& quantizer = graph.edit<Tensor>(form).quantizer;
+    if (quantizer && quantizer->axis) parts = {&quantizer->scale, &quantizer->zero_point};
+  }
+  for (Ref* part : parts) *part = graph.add(Subclassed{graph.add(graph.get<Tensor>(*part)), type});
+  return form;
+}
+
 Ref tensor_subclass(Draft& draft) {
+  const Ref type = draft.graph.global(kFixtures, "TensorSubclass");
   return enclose<Subclassed>(draft, false, [&] {
-    return Subclassed{any_form(draft), draft.graph.global(kFixtures, "TensorSubclass"),
+    return Subclassed{with_parts_of(draft.graph, type, any_form(draft)), type,
                       attributes_or_none(draft)};
   });
 }
@@ -201,7 +220,9 @@ Ref wrapper_subclass(Draft& draft) {
   Graph& graph = draft.graph;
   WrapperTensor shell{graph.global(kFixtures, "Wrapper"), common_dtype(draft), any_size(draft)};
   shell.stride = any_strides(draft, shell.size);
-  shell.offset = draft.choose.between(0, 2);
+  // torch refuses an offset. Before 2.4 it writes a file without the wrapper, which is invalid.
+  const bool refused = draft.plan.internals && draft.profile.torch >= Version{2, 4};
+  shell.offset = refused && draft.choose.one_in(8) ? 2 : 0;
   shell.device = graph.add(Device{"cpu"});
   shell.requires_grad = any_requires_grad(draft, shell.dtype);
   return enclose<Subclassed>(draft, false, [&] {

@@ -142,6 +142,8 @@ Ref any_storage(Draft& draft, DType dtype, int64_t elements) {
 }
 
 bool any_requires_grad(Draft& draft, DType dtype) {
+  // torch saves the flag on a dtype of an untyped storage, but then cannot load the file.
+  if (info(dtype).route == Route::V3 && !draft.plan.internals) return false;
   const Number number = info(dtype).number;
   return (number == Number::Floating || number == Number::Complex) && draft.choose.one_in(4);
 }

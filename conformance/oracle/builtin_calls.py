@@ -40,7 +40,7 @@ def own_str(text: str) -> str:
     if len(text) == 1:
         return chr(ord(text))
     if text == "torch":
-        return getattr(torch.float32, "__module__", text)
+        return getattr(torch.float32, "__module__", None) or fresh_str(text)
     return getattr(sys.modules.get(text), "__name__", None) or fresh_str(text)
 
 
@@ -101,6 +101,9 @@ def _ask(obj: Any, protocol: int) -> Any:
 
 def _split_call(function: Any, args: Any, protocol: int) -> tuple[bool, Any, Any, Any]:
     name = getattr(function, "__name__", "") if protocol >= 2 else ""
+    if name == "__newobj_ex__" and protocol < 4 and "__new__" not in vars(args[0]):
+        # The file then names the class that defines __new__, which a graph could not tell.
+        return False, functools.partial(args[0].__new__, args[0], *args[1], **args[2]), (), None
     if name == "__newobj_ex__":
         return True, args[0], args[1], args[2]
     if name == "__newobj__":

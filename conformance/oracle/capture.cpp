@@ -2,6 +2,7 @@
 
 #include "conformance/oracle/modules.h"
 #include "conformance/oracle/oracle.h"
+#include "conformance/oracle/single_bytes.h"
 #include "reference/object/integer.h"
 #include "reference/support/error.h"
 #include "reference/support/limits.h"
@@ -231,6 +232,7 @@ class Capturer {
 Checkpoint capture(const py::Object& object, const Profile& profile) {
   Checkpoint checkpoint{.profile = profile};
   checkpoint.root = Capturer(checkpoint).node(object);
+  spell_out_single_bytes(checkpoint);
   return checkpoint;
 }
 

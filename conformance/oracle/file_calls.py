@@ -18,6 +18,10 @@ _PICKLE_PY = types.ModuleType("pickle_py")
 vars(_PICKLE_PY).update(Pickler=pickle._Pickler, dump=vars(pickle)["_dump"])
 
 
+# Later imports inside torch add to what weights_only allows.
+_SAFE_GLOBALS = getattr(torch.serialization, "get_safe_globals", list)()
+
+
 def versions() -> tuple[str, str]:
     return str(torch.__version__), "{}.{}".format(*sys.version_info)
 
@@ -37,7 +41,7 @@ def _settings(crc: bool, alignment: int, skip_data: bool) -> Iterator[None]:
         if alignment != 64:
             from torch.utils.serialization import config
 
-            undo.enter_context(vars(config)["patch"]({"save.storage_alignment": alignment}))
+            undo.enter_context(config.patch({"save.storage_alignment": alignment}))
         if skip_data:
             undo.enter_context(torch.serialization.skip_data())
         yield
@@ -64,9 +68,14 @@ def save(obj: object, profile: dict[str, Any]) -> bytes:
 
 
 def load(data: bytes, weights_only: bool, mmap: bool) -> object:
+    # What an earlier load left here when it failed would be checked by this one.
+    getattr(torch._utils, "_sparse_tensors_to_validate", []).clear()
     options: dict[str, Any] = {"map_location": "cpu"}
     if weights_only or "weights_only" in torch.load.__code__.co_varnames:
         options["weights_only"] = weights_only
+    if weights_only and hasattr(torch.serialization, "clear_safe_globals"):
+        torch.serialization.clear_safe_globals()
+        torch.serialization.add_safe_globals(_SAFE_GLOBALS)
     if not mmap:
         return torch.load(io.BytesIO(data), **options)
     with tempfile.NamedTemporaryFile() as file:

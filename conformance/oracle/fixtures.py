@@ -11,6 +11,7 @@ import datetime
 import decimal
 import enum
 import fractions
+import functools
 import os
 import pathlib
 import tempfile
@@ -54,6 +55,14 @@ class Called(_Remembering):
         return Called, (*self.args,), self.__getstate__()
 
 
+class CalledList(list):  # type: ignore[type-arg]
+    def __init__(self, *args: object) -> None:
+        self.args = args
+
+    def __reduce__(self) -> Any:
+        return CalledList, (*self.args,), None, iter(self)
+
+
 class WithSetter(_Remembering):
     def __reduce__(self) -> Any:
         return WithSetter, (*self.args,), self.__getstate__(), None, None, set_attributes
@@ -65,8 +74,16 @@ class NewArgs(_Remembering):
 
 
 class NewKwargs(_Remembering):
+    def __new__(cls, *args: object, **kwargs: object) -> Any:
+        """Below protocol 4 a pickle names this method, by the class that defines it."""
+        return super().__new__(cls, *args, **kwargs)
+
     def __getnewargs_ex__(self) -> tuple[tuple[object, ...], dict[str, object]]:
         return (*self.args,), self.kwargs
+
+
+class InheritedNew(NewKwargs):
+    pass
 
 
 def set_attributes(obj: object, state: dict[str, object]) -> None:
@@ -180,9 +197,10 @@ def make_library_object(seed: int) -> object:
         lambda: Point(seed, torch.ones(1)),
         lambda: Colour.RED,
         lambda: Slotted(seed),
+        lambda: InheritedNew(1, scale=seed),
         lambda: SetSubclass(range(seed % 5)),
         lambda: ValueError("cpu"),
-        lambda: (type(None), NotImplemented, ..., len, str.join),
+        lambda: (type(None), NotImplemented, ..., len, str.join, functools.reduce),
         lambda: torch.__version__,
         _jagged,
     )

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <unordered_map>
 
 #include "conformance/oracle/modules.h"
 #include "conformance/oracle/oracle.h"
+#include "conformance/oracle/single_bytes.h"
 #include "reference/support/error.h"
 #include "reference/support/limits.h"
 #include "reference/torch/dtype.h"
@@ -137,6 +139,18 @@ class Materialiser {
 
   // torch's values
 
+  // A subclass shows its parts as instances of itself, but keeps them as plain tensors.
+  py::Object part(Ref ref) {
+    const auto* subclassed = graph_.get_if<Subclassed>(ref);
+    return object(subclassed != nullptr ? subclassed->tensor : ref);
+  }
+
+  std::vector<py::Object> parts(const std::vector<Ref>& refs) {
+    std::vector<py::Object> result(refs.size());
+    std::ranges::transform(refs, result.begin(), [this](Ref ref) { return part(ref); });
+    return result;
+  }
+
   py::Object storage(Ref ref, DType dtype) {
     if (made_[ref.id]) return made_[ref.id];
     auto& value = graph_.edit<Storage>(ref);
@@ -159,8 +173,8 @@ class Materialiser {
     const std::string_view dtype = info(value.dtype).name;
     const auto& quantizer = value.quantizer;
     py::Object tensor =
-        quantizer ? torch_.attr("make_quantized")(dtype, value.size, object(quantizer->scale),
-                                                  object(quantizer->zero_point), quantizer->axis)
+        quantizer ? torch_.attr("make_quantized")(dtype, value.size, part(quantizer->scale),
+                                                  part(quantizer->zero_point), quantizer->axis)
                   : torch_.attr("make_dense")(dtype);
     const int64_t offset = value.offset + (value.view ? value.view->offset : 0);
     torch_.attr("set_view")(tensor, storage(value.storage, value.dtype), offset, value.size,
@@ -175,13 +189,13 @@ class Materialiser {
   }
 
   py::Object make(Ref /*ref*/, const SparseTensor& value) {
-    return torch_.attr("make_sparse")(value.layout, objects(value.parts), value.size,
+    return torch_.attr("make_sparse")(value.layout, parts(value.parts), value.size,
                                       value.coalesced);
   }
 
   py::Object make(Ref /*ref*/, const NestedTensor& value) {
     return of_torch("_nested_view_from_buffer")
-        .call(objects({value.buffer, value.sizes, value.strides, value.offsets}));
+        .call(parts({value.buffer, value.sizes, value.strides, value.offsets}));
   }
 
   py::Object make(Ref /*ref*/, const WrapperTensor& value) {
@@ -224,7 +238,9 @@ class Materialiser {
 }  // namespace
 
 py::Object materialise(Checkpoint& checkpoint) {
-  return Materialiser(checkpoint).object(checkpoint.root);
+  py::Object object = Materialiser(checkpoint).object(checkpoint.root);
+  spell_out_single_bytes(checkpoint);
+  return object;
 }
 
 }  // namespace ptspec::oracle

@@ -21,8 +21,8 @@ bool keys_are_addresses(const Profile& profile);
 
 // Builds the live object. This imports and calls whatever the graph names, as unpickling would.
 //
-// Python chooses two things that reach the file: the order of a set, and the address of a storage.
-// Both are written back into `checkpoint`, which then says exactly what the live object is.
+// Python chooses the order of a set, the address of a storage, and what single_bytes.h tells of.
+// These are written back into `checkpoint`, which then says exactly what the live object is.
 py::Object materialise(Checkpoint& checkpoint);
 
 // The graph of a live object, as a pickler at the profile's protocol would see it. Tensors are read

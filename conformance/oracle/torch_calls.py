@@ -5,7 +5,6 @@ Nothing here calls a tensor's __reduce_ex__ or a _rebuild function: those are un
 
 from __future__ import annotations
 
-import contextlib
 import copyreg
 import ctypes
 import sys
@@ -157,31 +156,26 @@ def attributes_of(tensor: Any) -> Any:
     return None if type(state) is dict and not state else state
 
 
-def _as_plain_tensors() -> Any:
-    return getattr(torch._C, "DisableTorchFunction", contextlib.nullcontext)()
-
-
 def inspect(tensor: Any) -> dict[str, object]:
     """The form of a tensor, with the fields that the graph's struct for that form has."""
-    with _as_plain_tensors():
-        layout = name_of(tensor.layout)
-        if layout in _SPARSE_PARTS:
-            parts = [getattr(tensor, name)() for name in _SPARSE_PARTS[layout]]
-            coalesced = layout == "sparse_coo" and tensor.is_coalesced()
-            size = tensor.size()
-            return dict(form="sparse", layout=layout, parts=parts, size=size, coalesced=coalesced)
-        if getattr(tensor, "is_nested", False):
-            sizes, strides = tensor._nested_tensor_size(), tensor._nested_tensor_strides()
-            offsets = tensor._nested_tensor_storage_offsets()
-            return dict(form="nested", parts=[tensor.values(), sizes, strides, offsets])
-        return dict(
-            dtype=name_of(tensor.dtype),
-            size=tensor.size(),
-            stride=tensor.stride(),
-            offset=tensor.storage_offset(),
-            requires_grad=tensor.requires_grad,
-            **_inspect_strided(tensor),
-        )
+    layout = name_of(tensor.layout)
+    if layout in _SPARSE_PARTS:
+        parts = [getattr(tensor, name)() for name in _SPARSE_PARTS[layout]]
+        coalesced = layout == "sparse_coo" and tensor.is_coalesced()
+        size = tensor.size()
+        return dict(form="sparse", layout=layout, parts=parts, size=size, coalesced=coalesced)
+    if getattr(tensor, "is_nested", False):
+        sizes, strides = tensor._nested_tensor_size(), tensor._nested_tensor_strides()
+        offsets = tensor._nested_tensor_storage_offsets()
+        return dict(form="nested", parts=[tensor.values(), sizes, strides, offsets])
+    return dict(
+        dtype=name_of(tensor.dtype),
+        size=tensor.size(),
+        stride=tensor.stride(),
+        offset=tensor.storage_offset(),
+        requires_grad=tensor.requires_grad,
+        **_inspect_strided(tensor),
+    )
 
 
 def _inspect_strided(tensor: Any) -> dict[str, object]:
@@ -189,7 +183,7 @@ def _inspect_strided(tensor: Any) -> dict[str, object]:
         return dict(form="meta")
     dispatch = "__torch_dispatch__"
     overrides = getattr(type(tensor), dispatch, None) is not getattr(torch.Tensor, dispatch, None)
-    if overrides and tensor.data_ptr() == 0:
+    if overrides and tensor.data_ptr() in (0, tensor.storage_offset() * tensor.element_size()):
         layout = name_of(tensor.layout)
         return dict(form="wrapper", type=type(tensor), layout=layout, device=tensor.device)
     modern = hasattr(tensor, "untyped_storage")

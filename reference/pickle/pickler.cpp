@@ -96,6 +96,8 @@ void Pickler::save_reduce(const Reduction& rv, Ref obj) {
     // The arguments led back to the object, so it exists already. The second copy is dropped.
     framer_.write(Op::POP);
     get(*idx);
+    // It has its items and its state too, but pickle.py gives them to it again.
+    if (c_flavour_) return;
   } else if (obj) {
     memoize(obj);
   }

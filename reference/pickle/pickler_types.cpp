@@ -249,22 +249,4 @@ void Pickler::save_type(Ref obj) {
   save_global(obj);
 }
 
-// CPython interns what looks like an identifier; a module with a dotted name has its own string.
-Ref Pickler::module_of(Ref global) {
-  const auto& named = graph_.get<Global>(global);
-  if (named.module_str) return named.module_str;
-  const bool dotted = named.module.find('.') != std::string::npos;
-  return dotted ? graph_.own_str(named.module) : graph_.intern(named.module);
-}
-
-// A type written in C makes its name anew each time that it is asked.
-Ref Pickler::qualname_of(Ref global) {
-  const auto& named = graph_.get<Global>(global);
-  if (named.name_str) return named.name_str;
-  const bool in_c = named.module == "builtins" || named.name == "OrderedDict" ||
-                    named.name == "defaultdict" || named.name == "deque";
-  const bool dotted = named.name.find('.') != std::string::npos;
-  return in_c || dotted ? graph_.str(named.name) : graph_.intern(named.name);
-}
-
 }  // namespace ptspec::pickle

@@ -14,13 +14,47 @@ bool is_plain_instance(const Graph& graph, const Object& object) {
          object.dictitems.empty();
 }
 
+Ref make_partial(Graph& graph, Ref function, Ref args, Ref kwargs) {
+  return graph.add(
+      Object{.callable = graph.global("functools", "partial"),
+             .args = graph.tuple({function}),
+             .state = graph.tuple({function, graph.tuple(graph.get<Tuple>(args).items),
+                                   graph.dict(graph.get<Dict>(kwargs).entries), Graph::none()})});
+}
+
+bool is_new_method(const Graph& graph, Ref function) {
+  if (const auto* named = graph.get_if<Global>(function)) return named->name.ends_with(".__new__");
+  const auto* call = graph.get_if<Object>(function);
+  if (call == nullptr || !graph.is_global(call->callable, "builtins", "getattr")) return false;
+  const std::vector<Ref>& args = graph.get<Tuple>(call->args).items;
+  const auto* name = args.size() == 2 ? graph.get_if<Str>(args[1]) : nullptr;
+  return name != nullptr && name->text == "__new__";
+}
+
+// A loaded graph holds what partial_new() gives as an ordinary object, though the pickler makes it
+// anew each time. That shows when the arguments lead back to the object.
+Ref renewed(Graph& graph, Ref callable) {
+  const auto* partial = graph.get_if<Object>(callable);
+  if (partial == nullptr || !graph.is_global(partial->callable, "functools", "partial"))
+    return callable;
+  const auto* state = graph.get_if<Tuple>(partial->state);
+  const bool fits = state != nullptr && state->items.size() == 4 &&
+                    is_new_method(graph, state->items[0]) &&
+                    graph.kind(state->items[1]) == Kind::Tuple &&
+                    graph.kind(state->items[2]) == Kind::Dict && state->items[3] == Graph::none();
+  return fits ? make_partial(graph, state->items[0], state->items[1], state->items[2]) : callable;
+}
+
 }  // namespace
 
 Reduction reduce_object(Graph& graph, const Object& object, int protocol) {
   Reduction rv{object.callable,  object.args,      object.state,
                object.listitems, object.dictitems, object.state_setter};
   if (!object.keeps_args) rv.args = graph.tuple(graph.get<Tuple>(object.args).items);
-  if (object.how == Object::How::Call) return rv;
+  if (object.how == Object::How::Call) {
+    rv.func = renewed(graph, rv.func);
+    return rv;
+  }
 
   if (object.kwargs) {
     rv.func = graph.global("copyreg", "__newobj_ex__");
@@ -41,11 +75,7 @@ Ref partial_new(Graph& graph, Ref cls, Ref args, Ref kwargs) {
       named != nullptr && named->extension_code == 0
           ? graph.global(named->module, named->name + ".__new__")
           : graph.call(graph.global("builtins", "getattr"), {cls, graph.intern("__new__")});
-  const Ref keywords = graph.dict(graph.get<Dict>(kwargs).entries);
-  return graph.add(Object{
-      .callable = graph.global("functools", "partial"),
-      .args = graph.tuple({new_method}),
-      .state = graph.tuple({new_method, prepended(graph, cls, args), keywords, Graph::none()})});
+  return make_partial(graph, new_method, prepended(graph, cls, args), kwargs);
 }
 
 }  // namespace ptspec::pickle

@@ -323,6 +323,7 @@ class Unpickler {
     const std::vector<Ref>& args = graph_.get<Tuple>(call->args).items;
     if (args[0] != stack_.top()) return;
     auto& object = graph_.edit<Object>(args[0]);
+    note_repeated_state(object.state, args[1]);
     object.state = args[1];
     object.state_setter = call->callable;
   }
@@ -353,6 +354,7 @@ class Unpickler {
 
   void load_build(Ref state) {
     const Ref earlier = expect<Object>(stack_.top(), "pickle.build", "an instance").state;
+    if (note_repeated_state(earlier, state)) return;
     const auto* old_attributes = graph_.get_if<Dict>(earlier);
     const auto* new_attributes = graph_.get_if<Dict>(state);
     if (old_attributes != nullptr && new_attributes != nullptr) {
@@ -363,6 +365,12 @@ class Unpickler {
       state = graph_.dict(std::move(all));
     }
     if (state != Graph::none()) graph_.edit<Object>(stack_.top()).state = state;
+  }
+
+  // See Pickler::save_reduce: only pickle.py gives an object the same state twice.
+  bool note_repeated_state(Ref earlier, Ref state) {
+    result_.python_flavour |= earlier == state;
+    return earlier == state;
   }
 
   void load_mark() {

@@ -6,6 +6,7 @@
 #include "reference/support/limits.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/extent.h"
+#include "reference/torch/tensors.h"
 #include "reference/torch/values.h"
 
 namespace ptspec {
@@ -67,7 +68,7 @@ void check_flags(const Tensor& tensor) {
 // Before torch 1.5 the values were a list.
 bool has_one_per_channel(const Graph& graph, Ref values, int64_t channels) {
   if (const auto* list = graph.get_if<List>(values)) return std::ssize(list->items) == channels;
-  const auto* tensor = graph.get_if<Tensor>(values);
+  const auto* tensor = graph.get_if<Tensor>(unwrap_tensor(graph, values));
   return tensor != nullptr && !tensor->quantizer && tensor->size == Dims{channels};
 }
 

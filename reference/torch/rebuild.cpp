@@ -217,7 +217,7 @@ class Rebuilder {
       evidence_.with(unless_coo);
     }
     data.finish();
-    const auto alias = [this](Ref part) { return is_alias(part); };
+    const auto alias = [this](Ref part) { return is_part(part); };
     if (std::ranges::all_of(sparse.parts, alias)) graph_.replace(ref, std::move(sparse));
   }
 
@@ -227,7 +227,7 @@ class Rebuilder {
                               args.tensor("a tensor of strides"),
                               args.tensor("a tensor of offsets")};
     args.finish();
-    if (is_alias(nested.buffer)) graph_.replace(ref, nested);
+    if (is_part(nested.buffer)) graph_.replace(ref, nested);
   }
 
   void rebuild_wrapper(Ref ref, Arguments& args) {
@@ -237,6 +237,7 @@ class Rebuilder {
                           args.integer("an offset"), args.layout(),
                           args.any("a device"),      args.boolean("requires_grad")};
     args.finish();
+    if (!looks_like_wrapper(wrapper) || unpickled_.is_shared(wrapper.device)) return;
     graph_.replace(ref, std::move(wrapper));
   }
 
@@ -268,6 +269,11 @@ class Rebuilder {
     const Kind kind = graph_.kind(ref);
     return !unpickled_.is_shared(ref) && (kind == Kind::Tensor || kind == Kind::MetaTensor ||
                                           kind == Kind::SparseTensor || kind == Kind::NestedTensor);
+  }
+
+  // The parts of an instance of a subclass are of that class too.
+  bool is_part(Ref ref) const {
+    return is_alias(ref) || (graph_.kind(ref) == Kind::Subclassed && !unpickled_.is_shared(ref));
   }
 
   Graph& graph_;

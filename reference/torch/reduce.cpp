@@ -97,10 +97,16 @@ class Reducer {
             ints(tensor.stride)};
   }
 
+  void require_data(const std::string& form) const {
+    if (!profile_.skip_data) return;
+    throw Error::unsaveable("release.features", "torch cannot save " + form + " with skip_data");
+  }
+
   Ref quantizer_params(const Quantizer& quantizer) {
+    require_data("a quantised tensor");
     const Ref scheme =
         graph_.global("torch", quantizer.axis ? "per_channel_affine" : "per_tensor_affine");
-    std::vector<Ref> params = {scheme, quantizer.scale, quantizer.zero_point};
+    std::vector<Ref> params = {scheme, kept(quantizer.scale), kept(quantizer.zero_point)};
     if (quantizer.axis) params.push_back(graph_.integer(*quantizer.axis));
     return graph_.tuple(std::move(params));
   }
@@ -147,17 +153,22 @@ class Reducer {
 
   Reduction reduce(const NestedTensor& nested) {
     require(torch_, Feature::Nested);
-    return rebuild("_rebuild_nested_tensor",
-                   {alias(nested.buffer), nested.sizes, nested.strides, nested.offsets});
+    require_data("a nested tensor");
+    return rebuild("_rebuild_nested_tensor", {alias(nested.buffer), kept(nested.sizes),
+                                              kept(nested.strides), kept(nested.offsets)});
   }
 
   Reduction reduce(const WrapperTensor& wrapper) {
     require(torch_, Feature::WrapperSubclasses);
+    if (!looks_like_wrapper(wrapper)) {
+      throw Error::unsaveable("tensor.subclass",
+                              "torch cannot save a wrapper subclass with a storage offset");
+    }
     return rebuild(
         "_rebuild_wrapper_subclass",
         {wrapper.type, dtype_global(graph_, wrapper.dtype), ints(wrapper.size),
          ints(wrapper.stride), graph_.integer(wrapper.offset), graph_.layout(wrapper.layout),
-         wrapper.device, Graph::boolean(wrapper.requires_grad)});
+         alias(wrapper.device), Graph::boolean(wrapper.requires_grad)});
   }
 
   Reduction reduce(const Parameter& parameter) {
@@ -172,6 +183,7 @@ class Reducer {
 
   Reduction reduce(const Subclassed& subclassed) {
     const bool plain = graph_.is_global(subclassed.type, "torch", "Tensor");
+    in_subclass_ = !plain;
     const Reduction inner = reduce_ex_internal(subclassed.tensor);
     if (plain && !has_attributes(subclassed.state)) return inner;
     require(torch_, plain ? Feature::Attributes : Feature::Subclasses);
@@ -190,20 +202,30 @@ class Reducer {
     return call("torch", "device", std::move(args));
   }
 
-  // Accessors such as .data and .values() give a new tensor on the same storage at each call.
-  Ref alias(Ref tensor) {
-    switch (graph_.kind(tensor)) {
+  // Accessors such as .data, .values() and .device give a new object at each call.
+  Ref alias(Ref part) {
+    switch (graph_.kind(part)) {
       case Kind::Tensor:
-        return graph_.add(graph_.get<Tensor>(tensor));
+        return graph_.add(graph_.get<Tensor>(part));
       case Kind::MetaTensor:
-        return graph_.add(graph_.get<MetaTensor>(tensor));
+        return graph_.add(graph_.get<MetaTensor>(part));
       case Kind::SparseTensor:
-        return graph_.add(graph_.get<SparseTensor>(tensor));
+        return graph_.add(graph_.get<SparseTensor>(part));
       case Kind::NestedTensor:
-        return graph_.add(graph_.get<NestedTensor>(tensor));
+        return graph_.add(graph_.get<NestedTensor>(part));
+      case Kind::Device:
+        return graph_.add(graph_.get<Device>(part));
+      case Kind::Subclassed:
+        return graph_.add(graph_.get<Subclassed>(part));
       default:
-        return tensor;
+        return part;
     }
+  }
+
+  // A part that the tensor keeps is one object. But the default __torch_function__ of a subclass
+  // turns each tensor in the reduction into a new instance of that subclass.
+  Ref kept(Ref part) {
+    return in_subclass_ && graph_.kind(part) == Kind::Subclassed ? alias(part) : part;
   }
 
   bool has_attributes(Ref state) const {
@@ -233,12 +255,18 @@ class Reducer {
   Graph& graph_;
   const Profile& profile_;
   Version torch_;
+  bool in_subclass_ = false;
 };
 
 }  // namespace
 
 Reduction reduce_torch_value(Graph& graph, Ref obj, const Profile& profile) {
   return Reducer(graph, profile).reduce_ex(obj);
+}
+
+// torch knows one by its null data pointer, which an offset moves.
+bool looks_like_wrapper(const WrapperTensor& wrapper) {
+  return wrapper.offset == 0 || element_count(wrapper.size) == 0;
 }
 
 // From Python 3.11 every object has __getstate__, and that is its answer for an empty __dict__.

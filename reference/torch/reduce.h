@@ -10,6 +10,9 @@ namespace ptspec {
 // that torch would create. Throws Error::unsaveable for what that release refuses or would lose.
 pickle::Reduction reduce_torch_value(Graph& graph, Ref obj, const Profile& profile);
 
+// False for one that torch takes for an ordinary tensor, and then fails to save.
+bool looks_like_wrapper(const WrapperTensor& wrapper);
+
 // What a subclass without attributes gives as its state: None, or else an empty dict.
 bool empty_state_is_none(const Profile& profile);
 

@@ -126,6 +126,10 @@ Ref rebuild_dense(Heap& heap, Arguments args, bool has_dtype) {
   const DType dtype = has_dtype ? dtype_argument(heap, args[6]) : storage_dtype(heap, args[0]);
   const Ref tensor = view_storage(heap, dtype, args);
   set_requires_grad(heap, dtype, args[4]);
+  // _rebuild_tensor_v3 sets the flag first, and may then no longer change the tensor in place.
+  if (has_dtype && heap.is_true(args[4])) {
+    refuse(kArguments, "torch cannot load a tensor of this dtype that requires gradients");
+  }
   if (args.size() > required) set_math_bits(heap, dtype, args.back());
   return tensor;
 }

@@ -1,0 +1,20 @@
+ptspec_sources(sources)
+add_library(ptspec_differential STATIC ${sources})
+ptspec_compile_options(ptspec_differential)
+target_link_libraries(ptspec_differential
+  PUBLIC ptspec_oracle ptspec_generate ptspec_rules PRIVATE ptspec_trace)
+
+if(NOT PTSPEC_TESTS)
+  return()
+endif()
+
+# One executable, not one for each test: importing torch takes seconds.
+add_library(oracle_tests OBJECT cases_test.cpp properties_test.cpp testing_main.cpp)
+ptspec_compile_options(oracle_tests)
+target_compile_options(oracle_tests PRIVATE -O0)
+target_link_libraries(oracle_tests PUBLIC ptspec_differential GTest::gmock rapidcheck)
+ptspec_add_for_each_python(oracle_test oracle_tests)
+
+add_test(NAME oracle.graphs COMMAND oracle_test --gtest_filter=WholeFiles.*)
+add_test(NAME oracle.cases COMMAND oracle_test --gtest_filter=-WholeFiles.*)
+set_tests_properties(oracle.graphs oracle.cases PROPERTIES LABELS torch)

@@ -1,0 +1,212 @@
+// Random checkpoints against real torch.
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <map>
+
+#include "conformance/generate/classes.h"
+#include "conformance/generate/slots.h"
+#include "conformance/oracle/differential/testing.h"
+#include "conformance/oracle/modules.h"
+#include "conformance/rules/checker.h"
+#include "conformance/rules/compare.h"
+#include "reference/load.h"
+#include "reference/save.h"
+#include "reference/torch/release.h"
+
+namespace ptspec::oracle {
+namespace {
+
+using generate::Choices;
+using generate::Plan;
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+void expect_holds(int count, const Generator& generator, const Property& property) {
+  const Mismatch report = falsify(count, generator, property);
+  EXPECT_FALSE(report) << *report;
+  testing::Test::RecordProperty("graphs", count);
+}
+
+Plan without(Plan plan, std::initializer_list<const char*> tags) {
+  for (const char* tag : tags) plan.allowed.erase(tag);
+  return plan;
+}
+
+TEST(WholeFiles, EqualTorchsForRandomGraphs) {
+  std::map<std::string, int> met;
+  int refused = 0;
+  expect_holds(graph_count(), generator_for(full_plan()), [&](const Checkpoint& checkpoint) {
+    const SaveComparison result = compare_saves(checkpoint);
+    refused += result.refused ? 1 : 0;
+    if (result.refused || result.mismatch) return result.mismatch;
+    for (const std::string& name : generate::classes_of(checkpoint)) ++met[name];
+    return Mismatch();
+  });
+  RecordProperty("refused", refused);
+  RecordProperty("classes", static_cast<int>(met.size()));
+  // The rarest classes come up about once in a thousand graphs.
+  if (HasFailure() || graph_count() < kUsualGraphCount) return;
+  EXPECT_LT(refused, graph_count() / 20);
+  for (const std::string& name : generate::reachable_classes(running_profile().torch)) {
+    EXPECT_TRUE(met.contains(name)) << "no file that was compared had: " << name;
+  }
+}
+
+TEST(WholeFiles, EqualTorchsForRealObjects) {
+  Plan plan = full_plan();
+  plan.allowed = generate::all_features();
+  plan.size = 8;
+  generate::Features met;
+  expect_holds(graph_count() / 10, generator_for(plan), [&](const Checkpoint& checkpoint) {
+    const SaveComparison result = compare_saves(checkpoint);
+    if (!result.refused) met.merge(generate::features_of(checkpoint));
+    return result.mismatch;
+  });
+  if (HasFailure() || graph_count() < kUsualGraphCount) return;
+  EXPECT_THAT(met, testing::IsSupersetOf({"numpy", "modules", "unknown-classes"}));
+}
+
+// What torch.load gives back unchanged, in files as any host and any earlier release writes them.
+// It moves storages to the CPU here, and makes every bare storage a typed one.
+Checkpoint loadable_checkpoint(Choices& choices, bool for_mmap) {
+  Plan plan = without(full_plan(), {"device", "skip-data", "bare-storage"});
+  plan.internals = false;
+  // pickle rebuilds an object that its own arguments lead back to from contents that are not
+  // complete yet, and a tensor's attributes are such arguments.
+  plan = choices.one_in(2) ? without(plan, {"cycles"}) : without(plan, {"attributes", "objects"});
+  if (for_mmap) plan = without(plan, {"legacy"});
+  // torch.load cannot give a class to every sparse tensor, and before 2.4 drops a wrapper's dtype.
+  plan = choices.one_in(2) ? without(plan, {"sparse"}) : without(plan, {"subclass", "attributes"});
+  if (plan.base.torch < Version{2, 4}) plan = without(plan, {"wrapper-subclass"});
+  const Version older = choices.pick<Version>({{1, 6}, {1, 9}, {1, 13}, {2, 1}, {2, 6}, {2, 8}});
+  if (choices.one_in(2)) plan.base.torch = std::min(plan.base.torch, older);
+  plan.base.host = choices.pick({Host::Linux, Host::MacOS, Host::Windows});
+  return generate::generate(choices, plan);
+}
+
+void expect_torch_loads(TorchLoadOptions options) {
+  expect_holds(
+      graph_count() / 10, [&](Choices& c) { return loadable_checkpoint(c, options.mmap); },
+      [&](const Checkpoint& checkpoint) { return compare_loaded(checkpoint, options); });
+}
+
+TEST(TorchLoad, ReadsOurFilesWithTheirSharing) { expect_torch_loads({}); }
+
+TEST(TorchLoad, MapsOurFilesWithTheirSharing) {
+  if (running_profile().torch < Version{2, 1}) GTEST_SKIP() << "mmap came with torch 2.1";
+  expect_torch_loads({.mmap = true});
+}
+
+// Nearly any rare feature is refused, so each graph gets only a few, and about half are accepted.
+Checkpoint nearly_plain_checkpoint(Choices& choices) {
+  Plan plan = full_plan();
+  plan.size = 10;
+  plan.allowed = generate::all_features();
+  for (const char* tag : {"protocol-1", "protocol-3", "protocol-4", "protocol-5", "objects",
+                          "numpy", "modules", "other-mappings", "subclass", "wrapper-subclass"}) {
+    if (!choices.one_in(4)) plan.allowed.erase(tag);
+  }
+  return generate::generate(choices, plan);
+}
+
+TEST(WeightsOnly, TheCheckerAgreesWithTorch) {
+  if (running_profile().torch != kNewestTorch)
+    GTEST_SKIP() << "the checker follows the newest torch";
+  int accepted = 0;
+  int refused = 0;
+  const int count = graph_count() * 11 / 20;  // torch refuses to save a few.
+  expect_holds(count, nearly_plain_checkpoint, [&](Checkpoint checkpoint) -> Mismatch {
+    const py::Object object = materialise(checkpoint);
+    std::string file;
+    std::optional<std::string> theirs;
+    try {
+      file = torch_save(object, checkpoint.profile);
+      torch_load(file, {.weights_only = true});
+    } catch (const py::Error& error) {
+      if (file.empty()) return std::nullopt;
+      theirs = error.what();
+    }
+    ++(theirs ? refused : accepted);
+    const std::optional<Finding> ours = rules::weights_only_refusal(memory_blob(file));
+    if (ours.has_value() == theirs.has_value()) return std::nullopt;
+    return ours ? "torch accepts what we refuse: " + ours->message
+                : "we accept what torch refuses: " + *theirs;
+  });
+  RecordProperty("accepted", accepted);
+  RecordProperty("refused", refused);
+  if (HasFailure() || graph_count() < kUsualGraphCount) return;
+  EXPECT_GE(accepted + refused, 5'000);
+  EXPECT_GT(std::min(accepted, refused), count / 5);
+}
+
+TEST(Explore, ItsPythonRebuildsTheFile) {
+  if (running_profile().torch != kNewestTorch)
+    GTEST_SKIP() << "explore writes for the newest torch";
+  const auto generator = [](Choices& choices) {
+    const uint64_t seed = choices.bits();
+    return generate::random_checkpoint(seed, choices.below(60), generate::explorable_features());
+  };
+  const py::Object run_program = fixtures().attr("run_program");
+  expect_holds(graph_count() / 20, generator, [&](const Checkpoint& checkpoint) -> Mismatch {
+    const std::string program = generate::to_python(checkpoint, "archive.pt");
+    const std::string file = run_program(program, "archive.pt").as_bytes();
+    // The order of a set and the keys of a legacy file are Python's to choose.
+    const generate::Features features = generate::features_of(checkpoint);
+    if (!features.contains("sets") && !features.contains("legacy")) {
+      const Mismatch mismatch = difference_from(checkpoint, file);
+      return mismatch ? Mismatch(program + *mismatch) : std::nullopt;
+    }
+    const auto difference =
+        rules::compare(checkpoint, load(memory_blob(file)), rules::Sameness::Layout);
+    return difference ? Mismatch(program + to_string(*difference)) : std::nullopt;
+  });
+}
+
+// The report on a writer that first does `tamper` to what it is given.
+std::string report_on(const std::function<void(Checkpoint&)>& tamper) {
+  Plan plan = without(full_plan(), {"legacy", "skip-data", "sets", "objects"});
+  plan.internals = false;
+  const Property property = [&](Checkpoint checkpoint) {
+    const std::string file = torch_save(materialise(checkpoint), checkpoint.profile);
+    tamper(checkpoint);
+    return difference_from(checkpoint, file);
+  };
+  return falsify(kUsualGraphCount, generator_for(plan), property).value_or("nothing was caught");
+}
+
+TEST(TheComparison, CatchesPicklePysBatching) {
+  const std::string report =
+      report_on([](Checkpoint& c) { c.profile.pickle.flavour = pickle::Flavour::Python; });
+  EXPECT_THAT(report, AllOf(HasSubstr("PTSPEC_SEED="), ContainsRegex("offset [0-9]+"),
+                            ContainsRegex("batch_(setitems|appends)")));
+}
+
+void share_strings_by_value(Checkpoint& checkpoint) {
+  Graph& graph = checkpoint.graph;
+  const auto shared = [&](Ref ref) {
+    return graph.kind(ref) == Kind::Str ? graph.intern(graph.get<Str>(ref).text) : ref;
+  };
+  for (const Ref value : generate::census(graph, checkpoint.root).values) {
+    for (const Ref holder : generate::holders_of(graph, value)) {
+      const std::vector<Ref> held = generate::held_by(graph, holder);
+      const auto* entries = generate::entries_of(graph, holder);
+      for (size_t i = 0; i < held.size(); ++i) {
+        generate::set_slot(graph, holder, i, shared(held[i]));
+        if (entries != nullptr) generate::set_key(graph, holder, i, shared((*entries)[i].key));
+      }
+    }
+  }
+}
+
+TEST(TheComparison, CatchesStringsSharedByValue) {
+  const std::string report = report_on(share_strings_by_value);
+  EXPECT_THAT(report, AllOf(HasSubstr("PTSPEC_SEED="), ContainsRegex("[1-9][0-9]* shrink"),
+                            ContainsRegex("BINGET in .* at \\[")));
+  EXPECT_LT(report.size(), 2'000) << "it was not shrunk far:\n" << report;
+}
+
+}  // namespace
+}  // namespace ptspec::oracle

@@ -1,0 +1,33 @@
+// The input is the generator's decisions, so every input is a checkpoint that real torch can build
+// and one changed byte changes one dtype, stride, or choice of what is shared.
+#include "conformance/description/description.h"
+#include "conformance/generate/generate.h"
+#include "conformance/oracle/differential/compare.h"
+#include "fuzz/target.h"
+#include "reference/container/crc.h"
+
+namespace {
+
+ptspec::generate::Plan started_plan() {
+  ptspec::oracle::start_quietly();
+  return {.allowed = ptspec::generate::exact_features(),
+          .base = ptspec::oracle::running_profile(),
+          .internals = true};
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace ptspec;
+  static generate::Plan plan = started_plan();
+  // A graph of 8 values or more may have thousands of items, and take a hundred times as long. A
+  // checksum decides, since mutation would hand a decision down until all inputs were slow.
+  plan.size = update_crc(0, fuzz::as_text(data, size)) % 64 == 1 ? 24 : 7;
+  generate::Choices choices({data, size});
+  const Checkpoint checkpoint = generate::generate(choices, plan);
+  if (const oracle::Mismatch mismatch = oracle::compare_saves(checkpoint).mismatch) {
+    fuzz::require(false, "our file is torch's",
+                  *mismatch + "\n" + description::dump(checkpoint, description::Data::Omit));
+  }
+  return 0;
+}
