@@ -6,7 +6,7 @@
 # The test runs in the current source folder, and leaves NAME.junit.xml in the binary one. With a
 # baseline, the build target NAME-update-baseline rewrites it.
 #
-# The tool is $PTSPEC_EXECUTABLE, or else the ptspec beside this file's installation or on PATH.
+# The tool is the target ptspec, or PTSPEC_EXECUTABLE, or the one installed with this file or on PATH.
 
 include_guard(GLOBAL)
 
@@ -26,6 +26,9 @@ function(ptspec_add_adapter_test)
   if(NOT arg_NAME OR arg_UNPARSED_ARGUMENTS OR (arg_READER AND arg_WRITER)
      OR NOT (arg_READER OR arg_WRITER))
     message(FATAL_ERROR "ptspec_add_adapter_test takes NAME, and either READER or WRITER")
+  endif()
+  if(TARGET ptspec)
+    set(PTSPEC_EXECUTABLE $<TARGET_FILE:ptspec>)
   endif()
   set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   find_program(PTSPEC_EXECUTABLE ptspec HINTS ${here}/../../../bin ${here}/../build/bin REQUIRED)

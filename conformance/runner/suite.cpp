@@ -26,16 +26,26 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
+// 2 if the case is about that rule, 1 if about one of the same part of the format.
+size_t relevance(const corpus::Case& item, const std::string& rule) {
+  const std::string part = rule.substr(0, rule.find('.')) + '.';
+  const auto is_near = [&](const std::string& cited) { return cited.starts_with(part); };
+  return size_t{item.cites(rule)} + size_t{std::ranges::any_of(item.rules, is_near)};
+}
+
 // On one small tensor several mistakes can give the same bytes. The one that the reader really
-// makes also explains its other failures.
+// makes also explains its other failures, and is what the failing cases were written to catch.
 void settle_diagnoses(std::vector<Result>& results) {
-  std::map<std::string, size_t> explained;
+  std::map<std::string, std::pair<size_t, size_t>> scores;
   for (const Result& result : results) {
-    for (const Mistake& each : result.outcome.mistakes) ++explained[each.name];
+    for (const Mistake& each : result.outcome.mistakes) {
+      scores[each.name].first += each.fit == Fit::Close ? 3 : 2;
+      scores[each.name].second += relevance(result.item, each.rule);
+    }
   }
   for (Result& result : results) {
     std::ranges::stable_sort(result.outcome.mistakes, std::greater(),
-                             [&](const Mistake& each) { return explained[each.name]; });
+                             [&](const Mistake& each) { return scores[each.name]; });
   }
 }
 

@@ -51,6 +51,9 @@ std::optional<Mistake> dtype_mistake(DType right, DType given) {
   if (from.route == Route::V3 && given == DType::UInt8) {
     return blame("ignores-dtype-argument", "ignoring the dtype argument of _rebuild_tensor_v3");
   }
+  if (from.number == Number::Complex && to.number == Number::Floating) {
+    return blame("complex-as-real", "taking a complex dtype for a real one");
+  }
   if (from.itemsize == to.itemsize) {
     return blame("confuses-dtypes", "taking one dtype for another of the same size");
   }

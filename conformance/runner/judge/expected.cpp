@@ -28,8 +28,9 @@ Expected part_row(const Graph& graph, const Path& path, std::string_view part, R
   };
   if (const auto* real = graph.get_if<Float>(value)) return scalar(DType::Float64, real->value);
   if (const auto* whole = graph.get_if<Int>(value)) return scalar(DType::Int64, whole->value);
-  const auto& tensor = graph.get<Tensor>(unwrap_tensor(graph, value));
-  return row_of(path, part, tensor.dtype, tensor.size, read_values(graph, tensor));
+  Expected row = tensor_row(graph, path, graph.get<Tensor>(unwrap_tensor(graph, value)));
+  row.part = part;
+  return row;
 }
 
 void add_sparse_parts(const Graph& graph, const Path& path, const SparseTensor& sparse,
@@ -71,10 +72,14 @@ std::vector<Expected> expected_rows(const corpus::Answer& answer) {
   return rows;
 }
 
+Expected tensor_row(const Graph& graph, const Path& path, const Tensor& tensor) {
+  return row_of(path, "", tensor.dtype, tensor.size, read_values(graph, tensor));
+}
+
 std::vector<Expected> dense_rows(const Checkpoint& checkpoint) {
   std::vector<Expected> rows;
   for (const FoundTensor& found : list_tensors(checkpoint.graph, checkpoint.root)) {
-    rows.push_back(part_row(checkpoint.graph, found.path, "", found.ref));
+    rows.push_back(tensor_row(checkpoint.graph, found.path, *found.dense));
   }
   return rows;
 }

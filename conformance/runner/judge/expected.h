@@ -26,6 +26,7 @@ std::string place_of(const Expected& expected);
 std::vector<Expected> expected_rows(const corpus::Answer& answer);
 
 // Each of these has its bytes.
+Expected tensor_row(const Graph& graph, const Path& path, const Tensor& tensor);
 std::vector<Expected> dense_rows(const Checkpoint& checkpoint);
 std::vector<Expected> part_rows(const Checkpoint& checkpoint);
 

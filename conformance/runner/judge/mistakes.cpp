@@ -20,6 +20,7 @@ struct KnownMistake {
   std::string_view doing;
   std::string_view rule;
   Guesses (*make)(const Scene&);
+  Fit fit = Fit::Close;
 };
 
 // Views
@@ -45,14 +46,21 @@ Guesses with_view(const Scene& scene, Change change) {
 
 Guesses ignore_strides(const Scene& scene) { return {scene.read(row_major(scene.view))}; }
 
-Guesses ignore_offset(const Scene& scene) { return {scene.read(starting_at(0, scene.view))}; }
+// Where the offset counts from: 0, but for a storage view.
+int64_t window_of(const Scene& scene) {
+  return scene.view.offset - scene.tensor.offset * itemsize_of(scene);
+}
+
+Guesses ignore_offset(const Scene& scene) {
+  return {scene.read(starting_at(window_of(scene), scene.view))};
+}
 
 Guesses ignore_view(const Scene& scene) {
-  return {scene.read(row_major(starting_at(0, scene.view)))};
+  return {scene.read(row_major(starting_at(window_of(scene), scene.view)))};
 }
 
 Guesses offset_in_bytes(const Scene& scene) {
-  const int64_t offset = scene.view.offset / itemsize_of(scene);
+  const int64_t offset = window_of(scene) + scene.tensor.offset;
   return {scene.read(starting_at(offset, scene.view)),
           scene.read(starting_at(offset - offset % itemsize_of(scene), scene.view))};
 }
@@ -127,7 +135,7 @@ Guesses ignore_window(const Scene& scene) {
 }
 
 Guesses whole_storage(const Scene& scene) {
-  return {scene.storage,
+  return {scene.storage, scene.with_signs(scene.storage, scene.tensor.conj, scene.tensor.neg),
           scene.storage.substr(std::min<size_t>(scene.view.offset, scene.storage.size()))};
 }
 
@@ -228,9 +236,25 @@ Guesses take_other_storage(const Scene& scene) {
   return guesses;
 }
 
-Guesses take_namesake(const Scene& scene) { return scene.namesakes; }
-Guesses take_sibling(const Scene& scene) { return scene.siblings; }
-Guesses take_stranger(const Scene& scene) { return scene.strangers; }
+// Each storage of a legacy file follows its count, so the nth is found 8n bytes early.
+Guesses take_count_for_data(const Scene& scene) {
+  const size_t start = scene.legacy ? scene.file.find(scene.storage) : std::string::npos;
+  Guesses guesses;
+  for (size_t n = 1; start != std::string::npos && n <= scene.other_storages.size() + 1; ++n) {
+    const size_t early = std::min(8 * n, start);
+    guesses.push_back(scene.read(std::string_view(scene.file).substr(start - early), scene.view));
+  }
+  return guesses;
+}
+
+Guesses take_count_for_bytes(const Scene& scene) {
+  const size_t count = scene.storage.size() / scene.view.itemsize;
+  return {scene.read(scene.storage.substr(0, count), scene.view)};
+}
+
+Guesses size_storage_by_shape(const Scene& scene) {
+  return {scene.read(scene.storage.substr(0, scene.right.size()), scene.view)};
+}
 
 // Where several give the same answers throughout a run, the first is named.
 constexpr auto kKnownMistakes = std::to_array<KnownMistake>({
@@ -268,14 +292,15 @@ constexpr auto kKnownMistakes = std::to_array<KnownMistake>({
      through_narrow_type},
     {"tidies-floats", "changing NaNs, -0 or subnormals", "tensor.dtype", tidy_special_floats},
     {"maps-deflated", "taking a deflated record for raw data", "zip.stored", map_deflated},
+    {"count-as-data", "missing the 8-byte count before a storage", "legacy.data",
+     take_count_for_data},
     {"leaves-zeros", "leaving the data unread, as zeros,", "storage.record", leave_zeros},
-    {"one-view-per-storage", "mixing up the tensors on a shared storage", "storage.sharing",
-     take_namesake},
-    {"reorders-items", "putting a list or a tuple in another order", "pickle.containers",
-     take_sibling},
-    {"wrong-storage", "reading another storage's data", "storage.keys", take_other_storage},
-    {"wrong-tensor", "taking another tensor, as by a wrong memo index,", "pickle.memo",
-     take_stranger},
+    {"count-as-bytes", "taking a storage's count of elements for bytes", "storage.size",
+     take_count_for_bytes},
+    {"storage-by-shape", "sizing the storage by the tensor's shape", "storage.size",
+     size_storage_by_shape},
+    {"wrong-storage", "reading another storage's data", "storage.keys", take_other_storage,
+     Fit::Loose},
 });
 
 // This would also explain several of the others, so it is the last resort.
@@ -295,26 +320,28 @@ bool is_read_from_nearby(const Scene& scene, const IsAnswer& is_answer) {
 
 }  // namespace
 
-Mistake mistake(std::string_view name, std::string_view doing, std::string_view rule) {
-  return {std::string(name), fmt::format("this is what {} gives", doing), std::string(rule)};
+Mistake mistake(std::string_view name, std::string_view doing, std::string_view rule, Fit fit) {
+  return {std::string(name), fmt::format("this is what {} gives", doing), std::string(rule), fit};
 }
 
 std::vector<Mistake> find_mistakes(const std::filesystem::path& file, const Expected& expected,
                                    const IsAnswer& is_answer) {
-  std::optional<Scene> scene = scene_of(file, expected);
-  if (!scene) return {};
+  const std::optional<Witness> witness = witness_of(file, expected);
+  if (!witness) return {};
+  Scene scene = scene_of(*witness);
   std::vector<Mistake> found;
   for (const KnownMistake& known : kKnownMistakes) {
     for (const Overrun overrun : {Overrun::Cut, Overrun::Zeros}) {
-      scene->overrun = overrun;
-      if (std::ranges::none_of(known.make(*scene), is_answer)) continue;
-      found.push_back(mistake(known.name, known.doing, known.rule));
+      scene.overrun = overrun;
+      if (std::ranges::none_of(known.make(scene), is_answer)) continue;
+      found.push_back(mistake(known.name, known.doing, known.rule, known.fit));
       break;
     }
   }
-  if (!found.empty() || !is_read_from_nearby(*scene, is_answer)) return found;
-  if (scene->legacy) {
-    return {mistake("skips-no-count", "missing the 8-byte count before a storage", "legacy.data")};
+  if (!found.empty() || !is_read_from_nearby(scene, is_answer)) return found;
+  if (scene.legacy) {
+    return {mistake("misplaces-storage", "reading a storage from the wrong place in a legacy file",
+                    "legacy.keys")};
   }
   return {mistake("wrong-data-offset", "starting a record's data at the wrong byte",
                   "zip.data-offset")};

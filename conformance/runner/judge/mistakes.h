@@ -14,7 +14,8 @@
 namespace ptspec::runner {
 
 // `doing` completes "this is what ... gives".
-Mistake mistake(std::string_view name, std::string_view doing, std::string_view rule);
+Mistake mistake(std::string_view name, std::string_view doing, std::string_view rule,
+                Fit fit = Fit::Close);
 
 using IsAnswer = std::function<bool(std::string guess)>;
 

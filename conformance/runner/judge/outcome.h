@@ -8,11 +8,15 @@
 
 namespace ptspec::runner {
 
+// A loose mistake gives the answers of several close ones too.
+enum class Fit : bool { Close, Loose };
+
 // A known way to go wrong.
 struct Mistake {
   std::string name;       // "ignores-strides"
   std::string diagnosis;  // "this is what ignoring strides gives"
   std::string rule;       // Empty for a mistake in the adapter.
+  Fit fit = Fit::Close;
 };
 
 // What came of one case.

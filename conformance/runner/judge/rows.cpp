@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
 #include "conformance/runner/judge/diagnosis.h"
 #include "conformance/runner/judge/elements.h"
+#include "conformance/runner/judge/mixups.h"
 #include "conformance/support/sha256.h"
 #include "reference/load.h"
 #include "reference/support/text.h"
@@ -143,6 +145,11 @@ class RowJudge {
     } else {
       const size_t itemsize = widened ? sizeof(float) : info(expected.dtype).itemsize;
       outcome = diagnose_values(expected, given_by(row, itemsize), options_.file, widened);
+    }
+    if (expected.part.empty() && !options_.file.empty() && outcome.advice.empty()) {
+      const auto is_answer = [&](const Expected& other) { return agrees(other, row); };
+      std::ranges::move(find_mixups(options_.file, expected, is_answer),
+                        std::back_inserter(outcome.mistakes));
     }
     outcome.detail = fmt::format("{}: {}", place_of(expected), outcome.detail);
     return outcome;

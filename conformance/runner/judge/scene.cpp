@@ -22,45 +22,6 @@ void negate_integer(std::span<char> word) {
   }
 }
 
-void add_neighbours(const Checkpoint& checkpoint, const Tensor& tensor, Scene& scene) {
-  const Graph& graph = checkpoint.graph;
-  for (const Ref ref : reachable(graph, checkpoint.root)) {
-    if (const auto* storage = graph.get_if<Storage>(ref); storage && ref != tensor.storage) {
-      scene.other_storages.push_back(storage->data->read_all());
-    }
-    const auto* other = graph.get_if<Tensor>(ref);
-    if (other == nullptr || other == &tensor || other->quantizer) continue;
-    if (logical_size(*other) != scene.right.size()) continue;
-    (other->storage == tensor.storage ? scene.namesakes : scene.strangers)
-        .push_back(read_values(graph, *other));
-  }
-}
-
-// Whether the two differ in one index alone.
-bool are_siblings(const Path& a, const Path& b) {
-  if (a.size() != b.size()) return false;
-  const auto [in_a, in_b] = std::ranges::mismatch(a, b);
-  return in_a != a.end() && in_a->is_integer && in_b->is_integer &&
-         std::equal(in_a + 1, a.end(), in_b + 1);
-}
-
-Scene make_scene(const Checkpoint& checkpoint, const LoadReport& report, const Tensor& tensor) {
-  const int64_t offset = tensor.offset + (tensor.view ? tensor.view->offset : 0);
-  Scene scene{.tensor = tensor,
-              .view = view_of(info(tensor.dtype).itemsize, offset, tensor.size, tensor.stride),
-              .storage = checkpoint.graph.get<Storage>(tensor.storage).data->read_all(),
-              .right = read_values(checkpoint.graph, tensor),
-              .legacy = !report.archive,
-              .big_endian = report.big_endian};
-  add_neighbours(checkpoint, tensor, scene);
-  if (report.archive) {
-    for (const Record& record : report.archive->records()) {
-      if (record.compressed) scene.deflated_at.push_back(record.data_offset);
-    }
-  }
-  return scene;
-}
-
 }  // namespace
 
 size_t Scene::word_size() const {
@@ -87,26 +48,46 @@ std::string Scene::with_signs(std::string values, bool conj, bool neg) const {
   return values;
 }
 
-std::optional<Scene> scene_of(const std::filesystem::path& file, const Expected& expected) {
+std::optional<Witness> witness_of(const std::filesystem::path& file, const Expected& expected) {
   try {
-    const BlobPtr blob = open_file(file);
-    if (blob->size() > kLargestScene) return std::nullopt;
-    LoadReport report;
-    const Checkpoint checkpoint = load(blob, {.report = &report});
-    const std::vector<FoundTensor> tensors = list_tensors(checkpoint.graph, checkpoint.root);
+    Witness witness{open_file(file)};
+    if (witness.file->size() > kLargestScene) return std::nullopt;
+    witness.checkpoint = load(witness.file, {.report = &witness.report});
+    verify_storages(witness.checkpoint);
+    const Graph& graph = witness.checkpoint.graph;
+    const std::vector<FoundTensor> tensors = list_tensors(graph, witness.checkpoint.root);
     const auto found = std::ranges::find(tensors, expected.path, &FoundTensor::path);
     if (found == tensors.end()) return std::nullopt;
-    Scene scene = make_scene(checkpoint, report, *found->dense);
-    scene.file = blob->read_all();
-    for (const FoundTensor& other : tensors) {
-      if (are_siblings(other.path, expected.path) && other.dense->size == expected.shape) {
-        scene.siblings.push_back(read_values(checkpoint.graph, *other.dense));
-      }
-    }
-    return scene;
+    witness.tensor = unwrap_tensor(graph, found->ref);
+    return witness;
   } catch (const Error&) {
     return std::nullopt;  // A case that may be refused.
   }
+}
+
+Scene scene_of(const Witness& witness) {
+  const Graph& graph = witness.checkpoint.graph;
+  const auto& tensor = graph.get<Tensor>(witness.tensor);
+  const int64_t offset = tensor.offset + (tensor.view ? tensor.view->offset : 0);
+  Scene scene{.tensor = tensor,
+              .view = view_of(info(tensor.dtype).itemsize, offset, tensor.size, tensor.stride),
+              .storage = graph.get<Storage>(tensor.storage).data->read_all(),
+              .right = read_values(graph, tensor),
+              .file = witness.file->read_all(),
+              .legacy = !witness.report.archive,
+              .big_endian = witness.report.big_endian};
+  for (const Ref ref : reachable(graph, witness.checkpoint.root)) {
+    const auto* other = graph.get_if<Storage>(ref);
+    if (other != nullptr && ref != tensor.storage) {
+      scene.other_storages.push_back(other->data->read_all());
+    }
+  }
+  if (witness.report.archive) {
+    for (const Record& record : witness.report.archive->records()) {
+      if (record.compressed) scene.deflated_at.push_back(record.data_offset);
+    }
+  }
+  return scene;
 }
 
 std::string swap_words(std::string bytes, size_t word_size) {

@@ -8,8 +8,20 @@
 
 #include "conformance/runner/judge/elements.h"
 #include "conformance/runner/judge/expected.h"
+#include "reference/load.h"
 
 namespace ptspec::runner {
+
+// Our own reading of a file, and the expected tensor in it.
+struct Witness {
+  BlobPtr file;
+  LoadReport report;
+  Checkpoint checkpoint;
+  Ref tensor;
+};
+
+// Absent if the file is large or damaged, or our reader does not find the tensor.
+std::optional<Witness> witness_of(const std::filesystem::path& file, const Expected& expected);
 
 // All that a mistaken reader could have made one tensor's values from.
 struct Scene {
@@ -18,9 +30,6 @@ struct Scene {
   std::string storage;  // Little-endian.
   std::string right;    // The logical values.
   std::vector<std::string> other_storages;
-  std::vector<std::string> namesakes;  // The values of other tensors on the same storage.
-  std::vector<std::string> strangers;  // And of those on another.
-  std::vector<std::string> siblings;   // And of those at another index of the same sequence.
 
   std::string file;
   bool legacy = false;
@@ -39,8 +48,7 @@ struct Scene {
   std::string with_signs(std::string values, bool conj, bool neg) const;
 };
 
-// Absent if our own reader does not find the tensor in the file, or the file is large.
-std::optional<Scene> scene_of(const std::filesystem::path& file, const Expected& expected);
+Scene scene_of(const Witness& witness);
 
 std::string swap_words(std::string bytes, size_t word_size);
 

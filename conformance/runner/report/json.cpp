@@ -36,7 +36,7 @@ Json case_json(const Result& result) {
   if (!outcome.mistakes.empty()) {
     add("diagnosis", outcome.mistakes[0].diagnosis);
     add("mistake", outcome.mistakes[0].name);
-    add("mistake_rule", outcome.mistakes[0].rule);
+    if (outcome.mistakes[0].fit == Fit::Close) add("mistake_rule", outcome.mistakes[0].rule);
   }
   add("advice", outcome.advice);
   add("expression", item.expression);

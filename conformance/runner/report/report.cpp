@@ -21,7 +21,7 @@ constexpr size_t kEnoughToBlameTheAdapter = 10;
 std::string rule_text(const Result& result) {
   std::vector<std::string> names = result.item.rules;
   if (const auto& mistakes = result.outcome.mistakes;
-      !mistakes.empty() && !mistakes[0].rule.empty()) {
+      !mistakes.empty() && !mistakes[0].rule.empty() && mistakes[0].fit == Fit::Close) {
     std::erase(names, mistakes[0].rule);
     names.insert(names.begin(), mistakes[0].rule);
   }
@@ -109,7 +109,7 @@ std::vector<Fact> facts_of(const Result& result) {
       {"said", shortened(outcome.message)},
       {"rule", rule_text(result)},
       {"catches", item.catches},
-      {"features", outcome.verdict == Verdict::Refused
+      {"features", outcome.verdict == Verdict::Refused || outcome.verdict == Verdict::Missing
                        ? fmt::format("{}", fmt::join(item.features, ", "))
                        : ""},
       {"file", item.file.string()},

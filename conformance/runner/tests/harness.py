@@ -6,6 +6,7 @@ import json
 import shlex
 import sys
 import textwrap
+from pathlib import Path
 from typing import Any
 
 from conformance.support import testing
@@ -39,6 +40,12 @@ for line in sys.stdin:
 
 def only(*patterns: str) -> list[str]:
     return [f"--only={pattern}" for pattern in patterns]
+
+
+def faulty(fault: str) -> list[str]:
+    """The options for the reader with one planted fault."""
+    script = shlex.quote(str(Path(__file__).with_name("long_lived_faulty.py")))
+    return ["--long-lived", "--reader", f"{PYTHON} {script} {shlex.quote(fault)}"]
 
 
 class RunnerTest(testing.TestCase):

@@ -1,0 +1,56 @@
+#include "conformance/runner/judge/mixups.h"
+
+#include <algorithm>
+
+#include "conformance/runner/judge/mistakes.h"
+#include "conformance/runner/judge/scene.h"
+#include "reference/object/walk.h"
+
+namespace ptspec::runner {
+namespace {
+
+// The length of a list or a tuple that has the two equally far from its ends, or 0.
+size_t mirroring_length(const Graph& graph, const std::vector<Ref>& all, Ref a, Ref b) {
+  for (const Ref ref : all) {
+    if (graph.kind(ref) != Kind::List && graph.kind(ref) != Kind::Tuple) continue;
+    const std::vector<Ref> items = children(graph, ref);
+    for (size_t i = 0; i < items.size(); ++i) {
+      const Ref opposite = items[items.size() - 1 - i];
+      if (unwrap_tensor(graph, items[i]) == a && unwrap_tensor(graph, opposite) == b)
+        return items.size();
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::vector<Mistake> find_mixups(const std::filesystem::path& file, const Expected& expected,
+                                 const std::function<bool(const Expected&)>& is_answer) {
+  const std::optional<Witness> witness = witness_of(file, expected);
+  if (!witness) return {};
+  const Graph& graph = witness->checkpoint.graph;
+  const std::vector<Ref> all = reachable(graph, witness->checkpoint.root);
+  const auto taken = std::ranges::find_if(all, [&](Ref ref) {
+    const auto* other = graph.get_if<Tensor>(ref);
+    return other != nullptr && !other->quantizer && is_answer(tensor_row(graph, {}, *other));
+  });
+  if (taken == all.end()) return {};
+
+  std::vector<Mistake> found;
+  if (graph.get<Tensor>(*taken).storage == graph.get<Tensor>(witness->tensor).storage) {
+    found.push_back(mistake("one-view-per-storage", "mixing up the tensors on a shared storage",
+                            "storage.sharing"));
+  }
+  // Of two items, any mix-up looks like a reversal.
+  if (const size_t length = mirroring_length(graph, all, witness->tensor, *taken); length > 0) {
+    found.push_back(mistake("reverses-items", "reversing a list or a tuple", "pickle.containers",
+                            length > 2 ? Fit::Close : Fit::Loose));
+  }
+  found.push_back(mistake("wrong-tensor",
+                          "taking another tensor, as by a slip of the memo or the stack,",
+                          "pickle.memo", Fit::Loose));
+  return found;
+}
+
+}  // namespace ptspec::runner

@@ -1,0 +1,59 @@
+"""explore finds what the corpus does not, and shrinks it."""
+
+import json
+import shlex
+import subprocess
+import unittest
+
+from conformance.runner.tests.harness import PYTHON, RunnerTest, faulty
+from conformance.support import testing
+
+OURS = shlex.quote(str(testing.PTSPEC))
+
+
+class Explore(RunnerTest):
+    def discover(self, *arguments):
+        """Gives what was printed, and the JSON file of the failure."""
+        result = testing.ptspec("explore", *arguments, cwd=self.scratch)
+        self.assertEqual(result.returncode, 1, result.stdout + result.stderr)
+        (path,) = self.scratch.glob("explore-*.json")
+        return result.stdout, json.loads(path.read_bytes())
+
+    def test_a_fault_that_the_corpus_misses_shrinks_to_one_tensor(self):
+        self.assertTrue(self.validate("--only=feature:int16", *faulty("rare"))["ok"])
+        printed, found = self.discover("--jobs=1", *faulty("rare"))
+        (tensor,) = found["tensors"]
+        self.assertEqual((tensor["dtype"], sorted(tensor["shape"])[-1] <= 2), ("int16", True))
+        self.assertIn("to 1 tensor.", printed)
+        self.assertIn("reversing the shape", printed)
+        self.assertEqual(self.discover("--jobs=3", *faulty("rare")), (printed, found))
+
+        (rerun,) = [line[10:] for line in printed.splitlines() if line.startswith("    rerun ")]
+        again = subprocess.run(rerun, shell=True, cwd=self.scratch, capture_output=True, text=True)
+        self.assertEqual(again.stdout, printed)
+
+    def test_it_stays_within_the_declared_features(self):
+        options = ["--count=150", "--unsupported=strided,overlapping", *faulty("ignores-strides")]
+        self.assertIn("No failure in 150", self.succeed("explore", *options, cwd=self.scratch))
+        self.assertEqual(list(self.scratch.iterdir()), [])
+        self.assertIn("ignoring strides", self.discover(*faulty("ignores-strides"))[0])
+
+    def test_our_own_reader_and_writer_pass(self):
+        self.succeed("explore", "--count=100", "--reader", f"{OURS} tensors", cwd=self.scratch)
+        writer = OURS + " write {} -o {out}"
+        self.succeed(
+            "explore", "--count=100", "--level=bytes", "--writer", writer, cwd=self.scratch
+        )
+
+    def test_a_flat_writer(self):
+        script = shlex.quote(str(testing.ROOT / "conformance/faulty/writer.py"))
+        writer = f"{PYTHON} {script} --fault column-major-strides"
+        _, found = self.discover("--flat", "--unsupported=tier:extended", "--writer", writer)
+        self.assertEqual([tensor["shape"] for tensor in found["tensors"]], [[2, 2]])
+
+    def test_it_needs_an_adapter(self):
+        self.assertIn("--reader", self.usage_error("explore"))
+
+
+if __name__ == "__main__":
+    unittest.main()
