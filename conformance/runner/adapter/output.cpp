@@ -24,6 +24,18 @@ unsigned escaped_unit(std::string_view text) {
   return std::from_chars(&text[2], &text[2] + 4, unit, 16).ptr == &text[2] + 4 ? unit : 0;
 }
 
+// JSON cannot tell two lone surrogates that make a pair from the character that they make.
+char32_t take_scalar_value(std::string_view& text) {
+  const auto first = take_code_point(text, Surrogates::Allow);
+  if (!first) text.remove_prefix(1);
+  if (!first || *first < 0xD800 || *first > 0xDFFF) return first.value_or(kReplacement);
+  std::string_view rest = text;
+  const char32_t second = take_code_point(rest, Surrogates::Allow).value_or(0);
+  if (*first >= 0xDC00 || second < 0xDC00 || second > 0xDFFF) return kReplacement;
+  text = rest;
+  return 0x10000 + (*first - 0xD800) * 0x400 + (second - 0xDC00);
+}
+
 void move_prefix(std::string_view& from, size_t count, std::string& to) {
   to += from.substr(0, count);
   from.remove_prefix(std::min(count, from.size()));
@@ -217,9 +229,7 @@ std::string comparable(std::string_view text) {
   std::string result;
   char32_t previous = 0;
   while (!text.empty()) {
-    const auto decoded = take_code_point(text, Surrogates::Refuse);
-    if (!decoded) text.remove_prefix(1);
-    const char32_t c = decoded.value_or(kReplacement);
+    const char32_t c = take_scalar_value(text);
     if (c != kReplacement || previous != kReplacement) append_code_point(result, c);
     previous = c;
   }

@@ -160,8 +160,9 @@ Outcome judge_writing(const Implementation& implementation, const corpus::Case& 
             .advice = "write to the path in the last argument, or in {out}",
             .level = Level::None};
   }
-  Outcome outcome = climb_levels(implementation, item, description::parse(answer.description),
-                                 open_file(written));
+  Checkpoint expected = description::parse(answer.description);
+  if (expected.profile.skip_data) expected = load(item.file);  // Its data is not to be written.
+  Outcome outcome = climb_levels(implementation, item, expected, open_file(written));
   if (outcome.level >= implementation.level) outcome.verdict = Verdict::Pass;
   return outcome;
 }
