@@ -22,8 +22,7 @@ endif()
 
 # In the places that they have in the checkout, so that the links between them hold.
 install(FILES README.md SPEC.md LICENSE DESTINATION share/ptspec)
-install(DIRECTORY corpus docs examples DESTINATION share/ptspec
-  REGEX "__pycache__|_test\\.py$" EXCLUDE)
+install(DIRECTORY corpus docs DESTINATION share/ptspec PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY conformance/adapters DESTINATION share/ptspec/conformance
   USE_SOURCE_PERMISSIONS REGEX "__pycache__|_test\\.py$" EXCLUDE)
 
@@ -63,7 +62,3 @@ include("@PROJECT_BINARY_DIR@/CPackConfig.cmake")
 set(CPACK_INSTALL_CMAKE_PROJECTS "@PROJECT_BINARY_DIR@;ptspec;corpus_only;/")
 set(CPACK_PACKAGE_FILE_NAME ptspec-corpus-@PROJECT_VERSION@)
 ]])
-
-if(PTSPEC_TESTS)
-  ptspec_python_test(examples/package_test.py NAME package LABELS torch)
-endif()

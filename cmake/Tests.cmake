@@ -27,21 +27,18 @@ function(ptspec_part_tests name)
   set_property(GLOBAL APPEND PROPERTY PTSPEC_UNIT_TESTS ${name}_test)
 endfunction()
 
-# ptspec_python_test(FILE [NAME name] [LABELS ...]) runs a unittest file, which finds the built programs in
+# ptspec_python_test(FILE [LABELS ...]) runs a unittest file, which finds the built programs in
 # $PTSPEC_BIN. One labelled `torch` is left out of a build without the oracle. Exit 77 means skipped.
 function(ptspec_python_test file)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME" "LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LABELS")
   if("torch" IN_LIST arg_LABELS AND NOT PTSPEC_ORACLE)
     return()
   endif()
   cmake_path(GET file STEM stem)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME part)
   string(REGEX REPLACE "_test$" "" stem ${stem})
-  if(NOT arg_NAME)
-    set(arg_NAME ${part}.${stem})
-  endif()
-  add_test(NAME ${arg_NAME} COMMAND ${PTSPEC_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${file})
-  set_tests_properties(${arg_NAME} PROPERTIES
+  add_test(NAME ${part}.${stem} COMMAND ${PTSPEC_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${part}.${stem} PROPERTIES
     LABELS "python;${arg_LABELS}"
     SKIP_RETURN_CODE 77
     ENVIRONMENT "PTSPEC_BIN=${PROJECT_BINARY_DIR}/bin;PYTHONPATH=${PROJECT_SOURCE_DIR}")

@@ -54,7 +54,7 @@ class Package(testing.TestCase):
         settings += tuple(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in UNWANTED)
         tools = [f"-DCMAKE_CXX_COMPILER={compiler}", "-G", CACHE["CMAKE_GENERATOR"]]
         tools.append(f"-DCMAKE_MAKE_PROGRAM={CACHE['CMAKE_MAKE_PROGRAM']}")
-        run(CMAKE, "-S", self.shared / "examples", "-B", folder, *tools, *settings)
+        run(CMAKE, "-S", self.shared / "docs/examples", "-B", folder, *tools, *settings)
         run(CMAKE, "--build", folder)
 
         printed = run(folder / "state_dict", cwd=folder, env={})
@@ -142,7 +142,7 @@ class Package(testing.TestCase):
         )
 
     def test_the_guide_shows_the_example_as_it_is(self):
-        example = (testing.ROOT / "examples/state_dict.cpp").read_text()
+        example = (testing.ROOT / "docs/examples/state_dict.cpp").read_text()
         self.assertIn(f"```cpp\n{example}```", (testing.ROOT / "docs/library.md").read_text())
 
 
