@@ -79,7 +79,6 @@ NOT_DENSE = {
         "sparse_csr_tensor",
         "nested_tensor",
         "meta_tensor_no_storage",
-        "device_tensor_from_cpu_tensor",
         "device_tensor_from_numpy",
     )
 }
@@ -198,6 +197,7 @@ class Instance:
 
     maker: object
     items: dict[Any, Any] = field(default_factory=dict)
+    sequence: list[Any] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -264,7 +264,8 @@ def make_tensor(name: str, args: tuple[Any, ...]) -> Tensor:
     last = offset + sum((n - 1) * step for n, step in zip(size, stride))
     need(0 in size or last < len(storage.data) // WIDTHS[dtype], "past the end [tensor.bounds]")
     bits = args[-1] if len(args) > ARITY[name][0] else {}
-    need(isinstance(bits, dict) and set(bits) <= {"neg", "conj"}, "bad bits [tensor.math-bits]")
+    bits = {} if bits is None else bits
+    need(isinstance(bits, dict), "bad bits [tensor.math-bits]")
     need("conj" not in bits or "complex" in dtype, "conj of a real tensor [tensor.math-bits]")
     return Tensor(dtype, storage.data, offset, tuple(size), tuple(stride), bits)
 
@@ -291,7 +292,16 @@ def call(maker: Any, args: Any, *, new: bool = False) -> object:
     ):
         need(not new and len(args) == 4, f"bad call of {name} [tensor.subclass]")
         return call(args[0], args[2])
-    return Instance(maker)
+    if maker == Global("torch.nn.parameter", "Parameter"):
+        need(args, "a Parameter of no tensor [tensor.parameter]")
+        return unwrap_parameter(args[0])
+    if maker == Global("torch._utils", "_rebuild_device_tensor_from_cpu_tensor"):
+        need(len(args) == 4 and isinstance(args[0], Tensor), "bad call [tensor.arguments]")
+        need(args[1] == Global("torch", args[0].dtype), "a change of dtype [tensor.dtype]")
+        return args[0]
+    if module == "torch.return_types" and args and isinstance(args[0], (list, tuple)):
+        return Instance(maker, sequence=list(args[0]))
+    return Instance(maker, sequence=list(args) if new else [])  # perhaps a named tuple
 
 
 def storage_dtype(kind: object) -> str:
@@ -322,8 +332,8 @@ class Machine:
         self.memo: dict[int, Any] = {}
         self.records: dict[str, Storage] = {}
         self.makers: dict[int, Callable[[], object]] = {  # each result is pushed
-            0x5D: list,
-            0x7D: dict,  # EMPTY_LIST EMPTY_DICT
+            0x5D: list,  # EMPTY_LIST
+            0x7D: dict,  # EMPTY_DICT
             0x85: lambda: tuple(self.pop(1)),  # TUPLE1
             0x86: lambda: tuple(self.pop(2)),  # TUPLE2
             0x87: lambda: tuple(self.pop(3)),  # TUPLE3
@@ -332,21 +342,21 @@ class Machine:
             0x52: lambda: call(*self.pop(2)),  # REDUCE
             0x81: lambda: call(*self.pop(2), new=True),  # NEWOBJ
             0x51: lambda: self.storage(self.pop(1)[0]),  # BINPERSID
-            0x93: self.stack_global,
-        }  # STACK_GLOBAL
+            0x93: self.stack_global,  # STACK_GLOBAL
+        }
         self.actions: dict[int, Callable[[], object]] = {  # each result is dropped
             0x80: lambda: need(self.code.take(1)[0] <= 5, "too new [pickle.protocol]"),  # PROTO
-            0x28: self.mark,
-            0x62: self.build,  # MARK BUILD
-            0x95: self.frame,
-            0x31: self.pop_to_mark,  # FRAME POP_MARK
+            0x28: self.mark,  # MARK
+            0x62: self.build,  # BUILD
+            0x95: self.frame,  # FRAME
+            0x31: self.pop_to_mark,  # POP_MARK
             0x30: lambda: self.pop(1) if self.stack else self.pop_to_mark(),  # POP
             0x61: lambda: self.append(self.pop(1)),  # APPEND
             0x65: lambda: self.append(self.pop_to_mark()),  # APPENDS
             0x73: lambda: self.fill(self.pop(2)),  # SETITEM
             0x75: lambda: self.fill(self.pop_to_mark()),  # SETITEMS
-            0x94: lambda: self.memo.update({len(self.memo): self.top()}),
-        }  # MEMOIZE
+            0x94: lambda: self.memo.update({len(self.memo): self.top()}),  # MEMOIZE
+        }
 
     def run(self) -> object:
         while (opcode := self.code.take(1)[0]) != 0x2E:  # STOP [pickle.stop]
@@ -398,11 +408,13 @@ class Machine:
         target = self.top()
         if isinstance(target, list):
             target.extend(items)
-        else:  # an opaque object takes any items, and no path leads to them [pickle.reduce]
+        else:  # an opaque object takes any items [pickle.reduce]
             need(
                 isinstance(target, Instance) and target.maker not in MAPPINGS,
                 "items appended to something that is no list [pickle.stack]",
             )
+            if target.maker != Global("collections", "deque"):
+                target.sequence.extend(items)
 
     def fill(self, flat: list[Any]) -> None:
         set_items(self.top(), flat)
@@ -474,6 +486,8 @@ def flip_signs(data: bytearray, width: int) -> None:
 def logical_values(tensor: Tensor, big_endian: bool) -> bytearray:
     data, width = gather(tensor), WIDTHS[tensor.dtype]
     part = width // 2 if "complex" in tensor.dtype else width
+    typed = tensor.dtype in CLASSES.values()
+    need(typed or width == 1 or not big_endian, "a big-endian v3 tensor [record.byteorder]")
     for i in range(part // 2 if big_endian else 0):  # each half on its own [record.byteorder]
         j = part - 1 - i
         data[i::part], data[j::part] = data[j::part], data[i::part]
@@ -491,7 +505,7 @@ def logical_values(tensor: Tensor, big_endian: bool) -> bytearray:
 
 def children(node: object) -> Iterable[tuple[object, object]]:
     """Where a path may go next (section 3). A bool is no integer key [pickle.int]."""
-    items = node.items if isinstance(node, Instance) else node
+    items = (node.items or node.sequence) if isinstance(node, Instance) else node
     if isinstance(items, dict):
         return ((key, value) for key, value in items.items() if type(key) in (str, int))
     return enumerate(items) if isinstance(items, (list, tuple)) else ()
@@ -522,6 +536,7 @@ def check_records(archive: Archive) -> bool:
     """Checks the small records, and tells whether the storages are big-endian."""
     need(not archive.find("constants.pkl"), "a TorchScript archive [file.torchscript]")
     text = bytes(archive.read(".data/version" if archive.find(".data/version") else "version"))
+    text = text.lstrip()
     digits = text[: len(text) - len(text.lstrip(b"0123456789"))]
     need(digits and 1 <= int(digits) <= 10, "unknown version [record.version]")
     order = bytes(archive.read("byteorder")) if archive.find("byteorder") else b"little"

@@ -4,10 +4,9 @@ import json
 import unittest
 
 from conformance.rules import spec_text
+from conformance.rules.spec_text import CORPUS, MANIFEST
 from conformance.support import testing
 
-CORPUS = testing.ROOT / "corpus"
-MANIFEST = json.loads((CORPUS / "manifest.json").read_text(encoding="utf-8"))
 CASES = MANIFEST["cases"]
 
 

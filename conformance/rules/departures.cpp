@@ -26,11 +26,9 @@ std::string rule_of_field(const trace::Difference& difference) {
     return difference.field.find(word) != std::string::npos;
   };
   if (mentions("zip64") || difference.step.find("zip64") != std::string::npos) return "zip.zip64";
-  if (mentions("padding") || mentions("extra length")) {
-    return difference.step.ends_with("local_header") ? "zip.alignment" : "zip.headers";
-  }
-  if (mentions("method")) return "zip.stored";
-  return mentions("crc") && !difference.step.ends_with("local_header") ? "zip.crc" : "zip.headers";
+  if (mentions("padding")) return "zip.alignment";
+  const bool zero = difference.theirs.find_first_not_of('\0') == std::string::npos;
+  return mentions("crc") && zero ? "zip.crc" : "zip.headers";
 }
 
 class DepartureFinder {

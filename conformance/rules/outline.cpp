@@ -14,16 +14,22 @@ Outline::Outline(const Checkpoint& checkpoint) {
   save(checkpoint, sink, this);
 }
 
+const Outline::Stretch& Outline::stretch_at(uint64_t offset) const {
+  return *(std::ranges::upper_bound(stretches_, offset, {}, &Stretch::start) - 1);
+}
+
 std::string Outline::path_at(uint64_t offset) const {
-  const auto after = std::ranges::upper_bound(stretches_, offset, {}, &Stretch::start);
   std::string path;
-  for (size_t edge = (after - 1)->edge; edge != 0; edge = edges_[edge].parent) {
+  for (size_t edge = stretch_at(offset).edge; edge != 0; edge = edges_[edge].parent) {
     path.insert(0, edges_[edge].text);
   }
   return path;
 }
 
 void Outline::enter(const Step& step) {
+  if (step.name == "reduce_ex" && step.detail.find("._rebuild_") != std::string_view::npos) {
+    scopes_.back().in_tensor = true;
+  }
   Scope scope = scopes_.back();
   if (step.name == "write_record") scope.kept_in = start_record(step.detail);
   if (step.name == "local_header" || step.name == "data_descriptor") scope.kept_in = nullptr;
@@ -45,7 +51,9 @@ void Outline::wrote(const Write& write) {
   if (scope.kept_in == &pickle_) {
     if (pickles_left_ == 0) return;
     if (write.field == "STOP") --pickles_left_;
-    if (stretches_.back().edge != scope.edge) stretches_.push_back({pickle_.size(), scope.edge});
+    if (stretches_.back().edge != scope.edge) {
+      stretches_.push_back({pickle_.size(), scope.edge, scope.in_tensor});
+    }
   }
   if (scope.kept_in != nullptr) scope.kept_in->append(write.bytes);
 }

@@ -20,6 +20,7 @@ class Outline final : private Observer {
   const std::string& pickle() const { return pickle_; }
   // The object that was being saved at this offset of pickle().
   std::string path_at(uint64_t offset) const;
+  bool in_tensor_at(uint64_t offset) const { return stretch_at(offset).in_tensor; }
 
   const std::vector<std::string>& record_names() const { return record_names_; }
   // The contents of the records that are neither the pickle nor a storage.
@@ -32,17 +33,20 @@ class Outline final : private Observer {
   };
   struct Scope {
     size_t edge = 0;
+    bool in_tensor = false;
     std::string* kept_in = nullptr;
   };
   struct Stretch {
     uint64_t start = 0;
     size_t edge = 0;
+    bool in_tensor = false;
   };
 
   void enter(const Step& step) override;
   void leave() noexcept override { scopes_.pop_back(); }
   void wrote(const Write& write) override;
   std::string* start_record(std::string_view name);
+  const Stretch& stretch_at(uint64_t offset) const;
 
   std::string pickle_;
   int pickles_left_;

@@ -100,12 +100,16 @@ bool same_instruction(const Instruction& a, const Instruction& b) {
   return a.op == b.op && a.number == b.number && a.bytes == b.bytes && a.second == b.second;
 }
 
-std::string_view rule_between(const Instruction& ours, const Instruction& theirs) {
+std::string_view rule_between(const Instruction& ours, const Instruction& theirs, bool in_tensor) {
   const std::string_view our_rule = rule_of_opcode(ours.op);
   const std::string_view their_rule = rule_of_opcode(theirs.op);
   if (their_rule == "pickle.python2") return their_rule;
   if (ours.op == Op::PROTO || is_put(ours.op)) return our_rule;
   if (is_put(theirs.op) || theirs.op == Op::DUP) return their_rule;
+  // Another sort of object altogether: the loader has taken it for what torch would have written.
+  const bool in_place_of = their_rule == "pickle.containers" || their_rule == "pickle.global";
+  if (in_tensor && in_place_of && theirs.op != ours.op && !is_get(ours.op))
+    return "tensor.arguments";
   if (is_get(ours.op) != is_get(theirs.op)) return "pickle.identity";
   if (ours.op == theirs.op && (ours.op == Op::GLOBAL || our_rule == "pickle.str")) {
     return rule_of_content(ours);
@@ -143,7 +147,7 @@ std::optional<Finding> pickle_departure(const Outline& outline, const LoadReport
       stops += our.op == Op::STOP ? 1 : 0;
       continue;
     }
-    Finding finding{std::string(rule_between(our, their)),
+    Finding finding{std::string(rule_between(our, their, outline.in_tensor_at(our.offset))),
                     fmt::format("the pickle has {} where torch writes {}", show_instruction(their),
                                 show_instruction(our)),
                     {place(their.offset), outline.path_at(our.offset)}};

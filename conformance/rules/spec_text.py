@@ -1,8 +1,9 @@
-"""Reads the tables and the byte examples of SPEC.md, for the tests that hold it to the facts."""
+"""Reads the tables and the byte examples of SPEC.md, and the corpus that its tests hold it to."""
 
 from __future__ import annotations
 
 import ast
+import json
 import re
 from dataclasses import dataclass
 
@@ -10,6 +11,9 @@ from conformance.support.testing import ROOT
 
 SPEC = (ROOT / "SPEC.md").read_text(encoding="utf-8")
 RULES = re.findall(r"^### `(.+)`$", SPEC, re.MULTILINE)
+
+CORPUS = ROOT / "corpus"
+MANIFEST = json.loads((CORPUS / "manifest.json").read_text(encoding="utf-8"))
 
 _TOKEN = re.compile(r'"[^"]*"|\.\.\.|#.*|\S+')
 
@@ -44,11 +48,6 @@ class Example:
     def pattern(self) -> re.Pattern[bytes]:
         parts = (part for line in self.lines for part in line.parts)
         return re.compile(b"".join(b".*" if p is None else re.escape(p) for p in parts), re.DOTALL)
-
-    def whole(self) -> bytes | None:
-        """All the bytes, unless some are left out."""
-        parts = [part for line in self.lines for part in line.parts]
-        return None if None in parts else b"".join(part or b"" for part in parts)
 
 
 def _bytes_of(token: str) -> bytes | None:

@@ -17,6 +17,9 @@ void set_state(Heap& heap, Ref object, Ref state);     // BUILD
 Ref rebuild(Heap& heap, Role function, Arguments args);
 Ref make_parameter(Heap& heap, Ref data, Ref requires_grad);
 
+// The bytes of a storage up to the last element of a view. Refuses an overflow.
+uint64_t bytes_reached(int64_t offset, const Dims& size, const Dims& stride, DType dtype);
+
 void require_count(Arguments args, size_t least, size_t most, const char* rule);
 
 }  // namespace ptspec::rules::weights_only

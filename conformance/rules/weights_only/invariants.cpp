@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "conformance/rules/weights_only/calls.h"
 #include "reference/support/endian.h"
 #include "reference/support/error.h"
 #include "reference/support/limits.h"
@@ -39,12 +40,19 @@ class InvariantChecker {
     return heap_.dims(heap_.tensor(tensor).size, "tensor.arguments", "the size");
   }
 
+  Dims strides(Ref tensor) {
+    const Ref given = heap_.tensor(tensor).stride;
+    Dims steps = given ? heap_.dims(given, "tensor.arguments", "the stride")
+                       : contiguous_strides(shape(tensor));
+    require_sparse(steps.size() == shape(tensor).size(), "a size changed after it was used");
+    return steps;
+  }
+
   // Row-major. No CRC is checked, since torch checks none.
   Dims integers(Ref ref) {
     const TensorState& state = heap_.tensor(ref);
     Tensor tensor{.dtype = heap_[ref].dtype, .offset = state.offset, .size = shape(ref)};
-    tensor.stride = state.stride ? heap_.dims(state.stride, "tensor.arguments", "the stride")
-                                 : contiguous_strides(tensor.size);
+    tensor.stride = strides(ref);
     const uint64_t count = element_count(tensor.size);
     if (count == 0) return {};
     const StorageState& storage = heap_.storage(state.storage);
@@ -142,9 +150,7 @@ class InvariantChecker {
   }
 
   bool is_packed(Ref tensor) {
-    const Ref stride = heap_.tensor(tensor).stride;
-    return !stride || element_count(shape(tensor)) == 0 ||
-           heap_.dims(stride, "tensor.arguments", "the stride").back() == 1;
+    return element_count(shape(tensor)) == 0 || strides(tensor).back() == 1;
   }
 
   static void check_lines(std::span<const int64_t> starts, std::span<const int64_t> places,
@@ -173,10 +179,35 @@ class InvariantChecker {
                                [&](Ref part) { return heap_[part].dtype == DType::Int64; }),
                    "sizes, strides and offsets are not int64");
     const Dims sizes = shape(parts[1]);
-    require_nested(
-        sizes.empty() || (sizes.size() == 2 && shape(parts[2]) == sizes &&
-                          element_count(shape(parts[3])) == static_cast<uint64_t>(sizes[0])),
-        "sizes, strides and offsets do not fit each other");
+    if (sizes.empty()) return;  // No components.
+    require_nested(sizes.size() == 2 && shape(parts[2]) == sizes &&
+                       element_count(shape(parts[3])) == static_cast<uint64_t>(sizes[0]),
+                   "sizes, strides and offsets do not fit each other");
+    require_nested(is_contiguous(parts[1]) && is_contiguous(parts[2]),
+                   "sizes and strides are not contiguous");
+    const Dims extents = integers(parts[1]);
+    const Dims steps = integers(parts[2]);
+    const uint64_t available = heap_.storage(heap_.tensor(parts[0]).storage).bytes;
+    ptrdiff_t row = 0;
+    for (const int64_t offset : integers(parts[3])) {
+      const auto part = [&](const Dims& all) {
+        return Dims(all.begin() + row, all.begin() + row + sizes[1]);
+      };
+      require_nested(offset >= 0 && bytes_reached(offset, part(extents), part(steps),
+                                                  heap_[parts[0]].dtype) <= available,
+                     "a component reaches past the end of the buffer");
+      row += sizes[1];
+    }
+  }
+
+  bool is_contiguous(Ref tensor) {
+    const Dims size = shape(tensor);
+    const Dims actual = strides(tensor);
+    const Dims packed = contiguous_strides(size);
+    for (size_t axis = 0; axis < size.size(); ++axis) {
+      if (size[axis] > 1 && actual[axis] != packed[axis]) return element_count(size) == 0;
+    }
+    return true;
   }
 
   Heap& heap_;

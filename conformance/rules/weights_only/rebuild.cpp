@@ -83,23 +83,6 @@ void require_shape(const Dims& size, const Dims& stride) {
   if (element_count(size) > INT64_MAX) refuse("tensor.bounds", "the number of elements overflows");
 }
 
-// torch computes this without sign, so a negative stride is an overflow unless it is never taken.
-uint64_t bytes_reached(int64_t offset, const Dims& size, const Dims& stride, DType dtype) {
-  if (element_count(size) == 0) return 0;
-  uint64_t end = static_cast<uint64_t>(offset) + 1;
-  bool overflow = false;
-  for (size_t axis = 0; axis < size.size(); ++axis) {
-    uint64_t span = 0;
-    overflow |= __builtin_mul_overflow(static_cast<uint64_t>(size[axis] - 1),
-                                       static_cast<uint64_t>(stride[axis]), &span);
-    overflow |= __builtin_add_overflow(end, span, &end);
-  }
-  end = end / info(dtype).packing + (end % info(dtype).packing != 0 ? 1 : 0);
-  overflow |= __builtin_mul_overflow(end, uint64_t{info(dtype).itemsize}, &end);
-  if (overflow || end > INT64_MAX) refuse("tensor.bounds", "the extent of the tensor overflows");
-  return end;
-}
-
 // Tensor.set_(storage, offset, size, stride)
 Ref view_storage(Heap& heap, DType dtype, Arguments args) {
   storage_dtype(heap, args[0]);
@@ -233,6 +216,23 @@ Ref rebuild_from_type(Heap& heap, Arguments args) {
 }
 
 }  // namespace
+
+// torch computes this without sign, so a negative stride is an overflow unless it is never taken.
+uint64_t bytes_reached(int64_t offset, const Dims& size, const Dims& stride, DType dtype) {
+  if (element_count(size) == 0) return 0;
+  uint64_t end = static_cast<uint64_t>(offset) + 1;
+  bool overflow = false;
+  for (size_t axis = 0; axis < size.size(); ++axis) {
+    uint64_t span = 0;
+    overflow |= __builtin_mul_overflow(static_cast<uint64_t>(size[axis] - 1),
+                                       static_cast<uint64_t>(stride[axis]), &span);
+    overflow |= __builtin_add_overflow(end, span, &end);
+  }
+  end = end / info(dtype).packing + (end % info(dtype).packing != 0 ? 1 : 0);
+  overflow |= __builtin_mul_overflow(end, uint64_t{info(dtype).itemsize}, &end);
+  if (overflow || end > INT64_MAX) refuse("tensor.bounds", "the extent of the tensor overflows");
+  return end;
+}
 
 Ref make_parameter(Heap& heap, Ref data, Ref requires_grad) {
   if (!data || heap.type(data) == Type::None) data = heap.add_tensor(DType::Float32);
