@@ -59,7 +59,7 @@ value(
 )
 value(
     "surrogates",
-    r"['\ud800', 'a\udc80b', '\ud83d\ude00']",
+    r"['\ud800', 'a\udc80b', '\ude00\ud83d']",
     "Refuses a file for a string that is not strict UTF-8.",
     "pickle.str",
 )
