@@ -1,4 +1,4 @@
-"""The corpus against SPEC.md's tiers, the list of field reports, its schemas and its own promises."""
+"""The corpus against SPEC.md's tiers, the field reports, its schemas and its own promises."""
 
 import json
 import re
@@ -25,7 +25,7 @@ EVERY_CASE = CASES + MANIFEST["on_demand"]
 CORE = [case for case in VALID if case["tier"] == "core"]
 # All that a file may name outside torch, numpy and the classes that a case defines.
 HARMLESS = {
-    "builtins": "bytearray bytes complex frozenset getattr list dict long int object set slice xrange",
+    "builtins": "bytearray bytes complex frozenset getattr list object set slice xrange",
     "collections": "Counter OrderedDict defaultdict deque",
     "_codecs": "encode",
     "argparse": "Namespace",

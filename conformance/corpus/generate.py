@@ -26,6 +26,7 @@ from conformance.corpus.judge import Judge  # noqa: E402
 from conformance.corpus.saving import PREAMBLE  # noqa: E402
 
 _GENERATED_FOLDERS = ("valid", "invalid", "either", "on-demand")
+_WRITTEN_BY_HAND = ("README.md", "LICENSE", "manifest.schema.json", "case.schema.json")
 
 
 @contextlib.contextmanager
@@ -71,8 +72,7 @@ def _listed_files(folder: Path) -> set[Path]:
 def _install(fresh: Path, folder: Path) -> int:
     """Makes `folder` hold the files of `fresh`, and counts those that changed."""
     sources = {path.relative_to(fresh): path for path in fresh.rglob("*") if path.is_file()}
-    for name in ("README.md", "LICENSE", "manifest.schema.json", "case.schema.json"):
-        sources[Path(name)] = SOURCES.parent / name
+    sources.update({Path(name): SOURCES.parent / name for name in _WRITTEN_BY_HAND})
     stale = _listed_files(folder) - {folder / name for name in sources}
     for path in stale:
         path.unlink()
@@ -86,29 +86,42 @@ def _install(fresh: Path, folder: Path) -> int:
     return changed
 
 
+def _obstacle(folder: Path) -> str:
+    """Why the corpus cannot be generated into `folder`, if it cannot."""
+    if not torch.__version__.startswith(TORCH):
+        return f"the corpus needs torch {TORCH}, and this is {torch.__version__}"
+    is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    if not is_free and not (folder / "manifest.schema.json").exists():
+        return f"{folder} exists and is no corpus; give a new or empty folder"
+    return ""
+
+
+def _run(folder: Path, ptspec: str) -> int:
+    if obstacle := _obstacle(folder):
+        print(f"ptspec: {obstacle}", file=sys.stderr)
+        return 2
+    with tempfile.TemporaryDirectory(prefix="ptspec-corpus-") as scratch:
+        if problems := _generate(Path(scratch), ptspec):
+            print(*problems, "ptspec: the corpus was left as it was", sep="\n", file=sys.stderr)
+            return 1
+        changed = _install(Path(scratch), folder)
+    print(f"generated the corpus in {folder}; {changed} files changed")
+    return 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ptspec", help="the ptspec program")
     parser.add_argument("folder", type=Path, help="where the corpus goes")
     arguments = parser.parse_args()
-    if not torch.__version__.startswith(TORCH):
-        found = torch.__version__
-        print(f"ptspec: the corpus needs torch {TORCH}, and this is {found}", file=sys.stderr)
-        return 2
+    # Many cases use what torch calls deprecated or experimental.
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    with tempfile.TemporaryDirectory(prefix="ptspec-corpus-") as scratch:
-        problems = _generate(Path(scratch), arguments.ptspec)
-        if problems:
-            print(*problems, "ptspec: the corpus was left as it was", sep="\n", file=sys.stderr)
-            return 1
-        try:
-            changed = _install(Path(scratch), arguments.folder)
-        except OSError as error:
-            print(f"ptspec: cannot write {error.filename}: {error.strerror}", file=sys.stderr)
-            return 2
-    print(f"{len(all_cases())} cases in {arguments.folder}; {changed} files changed")
-    return 0
+    try:
+        return _run(arguments.folder, arguments.ptspec)
+    except OSError as error:
+        print(f"ptspec: cannot write the corpus: {error}", file=sys.stderr)
+        return 2
 
 
 if __name__ == "__main__":

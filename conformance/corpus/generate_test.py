@@ -42,6 +42,11 @@ class Generate(TestCase):
         self.assertEqual([n for n in {*expected, *found} if expected.get(n) != found.get(n)], [])
         self.assertIn("4 files changed", output)
 
+    def test_it_leaves_a_folder_that_is_no_corpus_alone(self):
+        (self.scratch / "README.md").write_bytes(b"mine")
+        self.assertEqual(ptspec("corpus", "generate", self.scratch).returncode, 2)
+        self.assertEqual(contents(self.scratch), {"README.md": b"mine"})
+
 
 if __name__ == "__main__":
     unittest.main()

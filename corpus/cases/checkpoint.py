@@ -19,7 +19,8 @@ model.fc = nn.Linear(2, 1)
 {'model_state_dict': filled(model).state_dict()}
 """,
     "Departs from the worked example of SPEC.md.",
-    rules="pickle.reduce pickle.memo pickle.global pickle.build storage.persistent-id tensor.arguments zip.headers record.order",
+    rules="pickle.reduce pickle.memo pickle.global pickle.build "
+    "storage.persistent-id tensor.arguments zip.headers record.order",
 )
 valid(
     "linear",
@@ -59,7 +60,8 @@ valid(
 )
 valid(
     "fused-projection",
-    "fused = torch.arange(1., 37.).reshape(3, 12).half()\ncollections.OrderedDict(zip(('q.weight', 'k.weight', 'v.weight'), fused.chunk(3, dim=1)))",
+    "fused = torch.arange(1., 37.).reshape(3, 12).half()\n"
+    "collections.OrderedDict(zip(('q.weight', 'k.weight', 'v.weight'), fused.chunk(3, dim=1)))",
     "Scrambles weights that a conversion script split without copying.",
     rules="tensor.strides tensor.offset storage.sharing",
 )
@@ -92,7 +94,8 @@ scheduler = torch.optim.lr_scheduler.StepLR(optimizer, 10)
 valid(
     "multi-step-scheduler",
     LINEAR
-    + "scheduler = torch.optim.lr_scheduler.MultiStepLR(torch.optim.SGD(model.parameters()), [3, 6])\n{'scheduler': scheduler.state_dict(), 'model': model.state_dict()}",
+    + "scheduler = torch.optim.lr_scheduler.MultiStepLR(torch.optim.SGD(model.parameters()), [3, "
+    "6])\n{'scheduler': scheduler.state_dict(), 'model': model.state_dict()}",
     "Fails on the Counter that holds a scheduler's milestones.",
 )
 valid(
@@ -107,7 +110,8 @@ valid(
 )
 valid(
     "float8-with-scales",
-    "collections.OrderedDict([('weight', torch.arange(1., 9.).reshape(2, 4).to(torch.float8_e4m3fn)), ('weight_scale', torch.tensor(0.5))])",
+    "collections.OrderedDict([('weight', torch.arange(1., 9.).reshape(2, "
+    "4).to(torch.float8_e4m3fn)), ('weight_scale', torch.tensor(0.5))])",
     "Cannot mix _rebuild_tensor_v3 and _rebuild_tensor_v2 in one file.",
     rules="tensor.dtype",
 )

@@ -1,6 +1,9 @@
 """The ZIP container: torch's own layouts, those of other tools, and damaged ones."""
 
+from __future__ import annotations
+
 import struct
+from typing import Any
 
 from conformance.corpus.archive import BZIP2, DEFLATE, Record
 from conformance.corpus.case import Edit, Topic
@@ -10,7 +13,7 @@ from corpus.cases.common import ONE, TWELVE, TWO, byte_ramp
 topic = Topic("zip")
 valid, invalid, either = topic.valid, topic.invalid, topic.either
 PREFIX, OFFSET, HEADERS, DIRECTORY = "zip.prefix", "zip.data-offset", "zip.headers", "zip.directory"
-PLAIN = {"padding": False, "descriptors": False, "zip64_end": False}
+PLAIN: dict[str, Any] = {"padding": False, "descriptors": False, "zip64_end": False}
 TIMESTAMP = struct.pack("<HHBI", 0x5455, 5, 1, 1_700_000_000)
 
 
@@ -22,7 +25,8 @@ def rezipped(
 
 def holding(data: bytes) -> str:
     """A storage with these bytes, between two others."""
-    return f"[torch.arange(1., 4.), torch.tensor(list({data!r}), dtype=torch.uint8), torch.arange(4., 9.)]"
+    middle = f"torch.tensor(list({data!r}), dtype=torch.uint8)"
+    return f"[torch.arange(1., 4.), {middle}, torch.arange(4., 9.)]"
 
 
 valid(

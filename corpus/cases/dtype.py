@@ -88,7 +88,8 @@ for dtype, carrier, bits in (
 
 valid(
     "mixed",
-    "{name: torch.arange(1, 6).to(getattr(torch, name)) for name in ('float16', 'int64', 'uint8', 'float32', 'bfloat16', 'int32')}",
+    "{name: torch.arange(1, 6).to(getattr(torch, name)) for name in ('float16', 'int64', 'uint8', "
+    "'float32', 'bfloat16', 'int32')}",
     "Uses the first dtype for every tensor of the file.",
 )
 valid(

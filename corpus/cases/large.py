@@ -5,7 +5,10 @@ from conformance.corpus.case import Topic
 topic = Topic("large", on_demand=True, rules="zip.zip64", features="large zip64")
 
 # Pages of an anonymous private mapping take no memory until they are written.
-ZEROS = "zeros = lambda size, dtype: torch.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), dtype=dtype)\n"
+ZEROS = """\
+def zeros(size, dtype):
+    return torch.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), dtype=dtype)
+"""
 
 topic.valid(
     "record-over-4-gib",

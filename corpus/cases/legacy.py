@@ -66,7 +66,8 @@ valid(
 )
 valid(
     "offset",
-    "{'a': torch.arange(1., 13.)[4:8], 'c': torch.arange(21., 24.), 'd': torch.arange(31., 36.)[:2]}",
+    "{'a': torch.arange(1., 13.)[4:8], 'c': torch.arange(21., 24.), 'd': torch.arange(31., "
+    "36.)[:2]}",
     "Guesses a storage's length from its view, and misplaces the next.",
     rules="legacy.data tensor.offset",
 )
@@ -84,12 +85,14 @@ valid(
 )
 valid(
     "dtypes",
-    "{name: torch.arange(1, 6).to(getattr(torch, name)) for name in ('float16', 'int64', 'uint8', 'float64', 'int16', 'int32')}",
+    "{name: torch.arange(1, 6).to(getattr(torch, name)) for name in ('float16', 'int64', 'uint8', "
+    "'float64', 'int16', 'int32')}",
     "Takes the count as bytes, pads the data, or believes that a long has 4 bytes.",
 )
 valid(
     "later-dtypes",
-    "{name: torch.tensor([1, 0, 3]).to(getattr(torch, name)) for name in ('bfloat16', 'bool', 'complex64', 'complex128', 'int8')}",
+    "{name: torch.tensor([1, 0, 3]).to(getattr(torch, name)) for name in ('bfloat16', 'bool', "
+    "'complex64', 'complex128', 'int8')}",
     "Has a table of element sizes for legacy files that stops at torch 1.0.",
 )
 valid(
@@ -219,7 +222,8 @@ valid(
     "base = torch.arange(1., 13.)\n[base[2:5], base[8:], base]",
     "Caches a view under the key of the storage that it is a view of.",
     new_pickle(
-        f"EMPTY_LIST; MARK; {vector(window('7001', 2, 3), 3)}; {vector(window('7002', 8, 4), 4)}; {vector(storage(FIRST, 12, more='NONE'), 12)}; APPENDS"
+        f"EMPTY_LIST; MARK; {vector(window('7001', 2, 3), 3)}; {vector(window('7002', 8, 4), 4)}; "
+        f"{vector(storage(FIRST, 12, more='NONE'), 12)}; APPENDS"
     ),
     rules="storage.view storage.sharing",
     features="storage-views",

@@ -57,7 +57,8 @@ valid(
 valid("index-above-127", after_entries(150), "Reads the index of BINPUT or BINGET as signed.")
 valid(
     "index-255-and-256",
-    "keys = [f'k{i}' for i in range(270)]\n{'names': keys, 'd': {key: torch.tensor([i + 1.]) for i, key in enumerate(keys[248:256])}}",
+    "keys = [f'k{i}' for i in range(270)]\n"
+    "{'names': keys, 'd': {key: torch.tensor([i + 1.]) for i, key in enumerate(keys[248:256])}}",
     "Is off by one where BINGET gives way to LONG_BINGET.",
 )
 valid("index-above-255", after_entries(300), "Lacks LONG_BINGET, or keeps one byte of its index.")
@@ -155,7 +156,8 @@ valid(
     "base = torch.arange(1., 7.)\n[base[:2], base[2:]]",
     "Cannot memoise the result of BINPERSID, as libtorch does.",
     new_pickle(
-        f"EMPTY_LIST; MARK; {vector(storage('0', 6) + '; BINPUT 0', 2)}; {vector('BINGET 0', 4, offset=2)}; APPENDS"
+        f"EMPTY_LIST; MARK; {vector(storage('0', 6) + '; BINPUT 0', 2)}; "
+        f"{vector('BINGET 0', 4, offset=2)}; APPENDS"
     ),
     **UNUSUAL,
 )

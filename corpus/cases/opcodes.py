@@ -1,5 +1,7 @@
 """Pickles that torch's pickler would not write: legal ones, then malformed ones."""
 
+from typing import Any
+
 from conformance.corpus.assembly import storage, vector
 from conformance.corpus.case import Topic
 from conformance.corpus.edits import new_pickle, on_part, replace, respell
@@ -14,8 +16,8 @@ INT, STR, PYTHON2 = "pickle.int", "pickle.str", "pickle.python2"
 CONTAINERS, STACK, MARK = "pickle.containers", "pickle.stack", "pickle.mark"
 
 
-def legal(*arguments: object, rules: str, features: str = "") -> None:
-    topic.valid(*arguments, rules=rules, features=f"unusual-pickle {features}")  # type: ignore[arg-type]
+def legal(*arguments: Any, rules: str, features: str = "") -> None:
+    topic.valid(*arguments, rules=rules, features=f"unusual-pickle {features}")
 
 
 legal(
@@ -121,7 +123,8 @@ legal(
     AB + "collections.OrderedDict(a=a, b=b)",
     "Ignores the argument of OrderedDict, where Python 2 puts the items.",
     new_pickle(
-        f"GLOBAL 'collections OrderedDict'; EMPTY_LIST; MARK; EMPTY_LIST; MARK; BINUNICODE 'a'; {A}; APPENDS; EMPTY_LIST; MARK; BINUNICODE 'b'; {B}; APPENDS; APPENDS; TUPLE1; REDUCE"
+        "GLOBAL 'collections OrderedDict'; EMPTY_LIST; MARK; EMPTY_LIST; MARK; BINUNICODE 'a'; "
+        f"{A}; APPENDS; EMPTY_LIST; MARK; BINUNICODE 'b'; {B}; APPENDS; APPENDS; TUPLE1; REDUCE"
     ),
     rules="pickle.python2 pickle.reduce",
     features="python2",
@@ -189,7 +192,8 @@ legal(
     AB + "[a, collections.OrderedDict(b=b)]",
     "Lacks INST.",
     new_pickle(
-        f"EMPTY_LIST; MARK; {A}; MARK; INST 'collections OrderedDict'; BINUNICODE 'b'; {B}; SETITEM; APPENDS"
+        f"EMPTY_LIST; MARK; {A}; MARK; INST 'collections OrderedDict'; BINUNICODE 'b'; {B}; "
+        "SETITEM; APPENDS"
     ),
     rules="pickle.reduce pickle.python2",
     features="python2",
@@ -199,7 +203,8 @@ legal(
     AB + "[a, collections.OrderedDict(b=b)]",
     "Lacks OBJ, which Python 2 writes for a class of the old style.",
     new_pickle(
-        f"EMPTY_LIST; MARK; {A}; MARK; GLOBAL 'collections OrderedDict'; OBJ; BINUNICODE 'b'; {B}; SETITEM; APPENDS"
+        f"EMPTY_LIST; MARK; {A}; MARK; GLOBAL 'collections OrderedDict'; OBJ; BINUNICODE 'b'; {B}; "
+        "SETITEM; APPENDS"
     ),
     rules="pickle.reduce pickle.python2",
     features="python2",

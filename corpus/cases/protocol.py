@@ -84,7 +84,8 @@ valid(
 )
 valid(
     "4-long-keys",
-    r"{'k' * 200: torch.arange(1., 4.), '\xe9' * 200: torch.arange(4., 7.), '\u91cd': torch.arange(7., 9.)}",
+    r"{'k' * 200: torch.arange(1., 4.), '\xe9' * 200: torch.arange(4., 7.), "
+    r"'\u91cd': torch.arange(7., 9.)}",
     "Reads the length of SHORT_BINUNICODE as signed, or its text as Latin-1.",
     protocol=4,
     rules="pickle.str",

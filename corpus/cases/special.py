@@ -36,7 +36,8 @@ valid(
 valid(
     "per-channel",
     before_dense(
-        f"torch.quantize_per_channel({MATRIX}, torch.tensor([0.5, 0.25, 2., 4.]).double(), torch.tensor([1, 2, 3, 4]), 1, torch.qint8)"
+        f"torch.quantize_per_channel({MATRIX}, torch.tensor([0.5, 0.25, 2., 4.]).double(), "
+        "torch.tensor([1, 2, 3, 4]), 1, torch.qint8)"
     ),
     "Expects a scale and a zero point that are numbers, or ignores the axis.",
     rules=QUANTIZED,
@@ -44,7 +45,8 @@ valid(
 valid(
     "per-channel-float",
     before_dense(
-        f"torch.quantize_per_channel({MATRIX}, torch.tensor([0.5, 0.25]), torch.tensor([1., 2.]), 0, torch.quint8)"
+        f"torch.quantize_per_channel({MATRIX}, torch.tensor([0.5, 0.25]), torch.tensor([1., 2.]), "
+        "0, torch.quint8)"
     ),
     "Expects zero points to be integers.",
     rules=QUANTIZED,

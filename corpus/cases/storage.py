@@ -54,7 +54,8 @@ valid(
 )
 valid(
     "shared-untyped",
-    "raw = torch.arange(1, 17, dtype=torch.uint8)\n{'u16': raw.view(torch.uint16), 'u32': raw.view(torch.uint32)[1:], 'u8': raw}",
+    "raw = torch.arange(1, 17, dtype=torch.uint8)\n"
+    "{'u16': raw.view(torch.uint16), 'u32': raw.view(torch.uint32)[1:], 'u8': raw}",
     "Keeps one dtype for each key, though untyped storages mix with each other and with uint8.",
     rules="storage.one-dtype storage.sharing",
 )

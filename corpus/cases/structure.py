@@ -90,8 +90,8 @@ valid(
 )
 valid(
     "ordered-dict-nested",
-    T
-    + "collections.OrderedDict(a=collections.OrderedDict(w=t(0)), b=collections.OrderedDict(w=t(1)))",
+    T + "collections.OrderedDict(a=collections.OrderedDict(w=t(0)), "
+    "b=collections.OrderedDict(w=t(1)))",
     "Uses one object for every OrderedDict.",
     rules="pickle.reduce",
 )

@@ -72,7 +72,8 @@ valid(
 )
 valid(
     "attributes-on-a-view",
-    "t = torch.arange(1., 13.).reshape(3, 4)[1:].t()\nt.mask = torch.tensor([True, False])\n{'w': t}",
+    "t = torch.arange(1., 13.).reshape(3, 4)[1:].t()\nt.mask = torch.tensor([True, False])\n"
+    "{'w': t}",
     "Drops arguments of the inner call, or takes the attribute for the data.",
     rules="tensor.subclass tensor.strides",
 )
@@ -253,7 +254,8 @@ valid(
     "{'w': nn.Parameter(torch.arange(1., 7.))}",
     "Lacks the call of the Parameter class itself, which torch 0.4.0 wrote.",
     new_pickle(
-        f"EMPTY_DICT; BINUNICODE 'w'; GLOBAL 'torch.nn.parameter Parameter'; {vector(storage('0', 6), 6)}; NEWTRUE; TUPLE2; REDUCE; SETITEM"
+        "EMPTY_DICT; BINUNICODE 'w'; GLOBAL 'torch.nn.parameter Parameter'; "
+        f"{vector(storage('0', 6), 6)}; NEWTRUE; TUPLE2; REDUCE; SETITEM"
     ),
     rules=PARAMETER,
     features="old-rebuild",
@@ -271,7 +273,10 @@ valid(
     VECTOR,
     "Lacks the call that torch writes for a tensor on an XLA or MTIA device.",
     new_pickle(
-        f"EMPTY_DICT; BINUNICODE 'w'; GLOBAL 'torch._utils _rebuild_device_tensor_from_cpu_tensor'; MARK; {vector(storage('0', 6), 6)}; GLOBAL 'torch float32'; BINUNICODE 'xla:0'; NEWFALSE; TUPLE; REDUCE; SETITEM"
+        "EMPTY_DICT; BINUNICODE 'w'; "
+        "GLOBAL 'torch._utils _rebuild_device_tensor_from_cpu_tensor'; MARK; "
+        f"{vector(storage('0', 6), 6)}; GLOBAL 'torch float32'; BINUNICODE 'xla:0'; NEWFALSE; "
+        "TUPLE; REDUCE; SETITEM"
     ),
     rules="storage.location tensor.arguments",
     features="device cpu-copy",

@@ -95,12 +95,14 @@ valid(
 )
 valid(
     "channels-last",
-    "{'w': torch.arange(1., 49.).reshape(2, 3, 2, 4).contiguous(memory_format=torch.channels_last)}",
+    "{'w': torch.arange(1., 49.).reshape(2, 3, 2, "
+    "4).contiguous(memory_format=torch.channels_last)}",
     "Reads a convolution's NHWC weights as NCHW.",
 )
 valid(
     "channels-last-3d",
-    "{'w': torch.arange(1., 73.).reshape(2, 3, 2, 3, 2).contiguous(memory_format=torch.channels_last_3d)}",
+    "{'w': torch.arange(1., 73.).reshape(2, 3, 2, 3, "
+    "2).contiguous(memory_format=torch.channels_last_3d)}",
     "Follows the strides of four dimensions at most.",
 )
 valid(
@@ -160,7 +162,8 @@ valid(
 )
 valid(
     "position-ids",
-    "{'position_ids': torch.arange(1, 9).expand(1, -1), 'w': torch.arange(1., 4.).as_strided((1, 3), (0, 1))}",
+    "{'position_ids': torch.arange(1, 9).expand(1, -1), 'w': torch.arange(1., 4.).as_strided((1, "
+    "3), (0, 1))}",
     "Refuses a zero stride on a dimension of size 1.",
 )
 valid(

@@ -126,10 +126,9 @@ def _steps(value: Any) -> Iterator[tuple[Any, Any]]:
         for key, item in value.items():
             if type(key) is str or (type(key) is int and not fault("skips-integer-keys")):
                 yield (str(key) if fault("integer-keys-as-strings") else key), item
-    elif isinstance(value, list) and not fault("skips-lists"):
-        yield from enumerate(value)
-    elif isinstance(value, tuple) and not fault("skips-tuples"):
-        yield from enumerate(value)
+    elif isinstance(value, (list, tuple)):
+        skipped = fault("skips-lists") if isinstance(value, list) else fault("skips-tuples")
+        yield from enumerate([] if skipped else value)
 
 
 def _walk(value: Any, path: list[Any], inside: set[int]) -> Iterator[tuple[list[Any], Tensor]]:

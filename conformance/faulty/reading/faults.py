@@ -1,4 +1,4 @@
-"""The mistakes that the reader can make. Each is a branch on `fault(NAME)` beside the right code."""
+"""The reader's mistakes. Each is a branch on `fault(NAME)` beside the right code."""
 
 from __future__ import annotations
 

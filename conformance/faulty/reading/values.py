@@ -27,7 +27,7 @@ class Storage:
 
 @dataclass
 class StorageUse:
-    """One persistent id. `start` and `size` count bytes, and differ from the storage's in a view."""
+    """One persistent id. `start` and `size` give its window on the storage, in bytes."""
 
     storage: Storage
     dtype: str
