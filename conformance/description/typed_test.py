@@ -59,7 +59,7 @@ class Typed(testing.TestCase):
         pairs = [
             (["cpu", "storage", tensor("int8", 1)], ["cpu", "storage", torch.tensor(1).char()]),
             (["a.b", "a.b", "", "0", "0"], ["a.b", "a.b", "", "0", "0"]),
-            ([{"bytes": "61"}, "a", {"bytes": "61"}], [b"a", "a", b"a"]),
+            ([{"bytes": "2b"}, "+", {"bytes": "2b"}], [b"+", "+", b"+"]),
             ([1, 1.0, 1e3, -(2**70), None, False], [1, 1.0, 1e3, -(2**70), None, False]),
             ({"float": "nan"}, float("nan")),
             ({"dict": [[1, {"set": [2]}]]}, {1: {2}}),

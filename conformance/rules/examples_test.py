@@ -13,6 +13,8 @@ from conformance.rules import spec_text
 from conformance.support import testing
 
 EXAMPLES = spec_text.examples()
+# SPEC.md shows the container and the tables of this release. Its pickles hold for older ones too.
+OLDER_TORCH = torch.__version__ < (2, 14)
 
 
 def saved_by(code):
@@ -37,6 +39,8 @@ class ByteExamples(testing.TestCase):
     def test_torch_writes_the_bytes(self):
         for example in EXAMPLES:
             with self.subTest(example.code):
+                if OLDER_TORCH and example.shows == "file":
+                    self.skipTest("this torch writes other records")
                 actual = shown_by(example)
                 self.assertTrue(example.pattern().fullmatch(actual), actual[:2000].hex(" "))
 
@@ -65,6 +69,7 @@ class ByteExamples(testing.TestCase):
                 self.assertEqual(copy.read_bytes(), original.read_bytes())
 
 
+@unittest.skipIf(OLDER_TORCH, "this torch lacks some of the dtypes and functions")
 class Tables(unittest.TestCase):
     def test_dtypes_are_those_of_torch(self):
         rows = {
