@@ -23,21 +23,30 @@ class FileBlob final : public Blob {
 
   uint64_t size() const override { return size_; }
 
-  // Small reads share a window, or 100,000 tiny records would cost 300,000 system calls.
+  // Small reads share windows, or 100,000 tiny records would cost 300,000 system calls.
   void read(uint64_t offset, std::span<char> out) const override {
     if (out.size() > kWindow / 4 || offset + out.size() > size_) return fetch(offset, out);
     const std::scoped_lock lock(mutex_);
-    if (offset < window_start_ || offset + out.size() > window_start_ + window_.size()) {
-      std::string fresh = std::exchange(window_, {});
+    if (!recent_.holds(offset, out.size())) std::swap(recent_, earlier_);
+    if (!recent_.holds(offset, out.size())) {
+      std::string fresh = std::exchange(recent_.bytes, {});
       fresh.resize(std::min<uint64_t>(kWindow, size_ - offset));
       fetch(offset, fresh);
-      window_ = std::move(fresh);
-      window_start_ = offset;
+      recent_ = {offset, std::move(fresh)};
     }
-    window_.copy(out.data(), out.size(), offset - window_start_);
+    recent_.bytes.copy(out.data(), out.size(), offset - recent_.start);
   }
 
  private:
+  struct Window {
+    uint64_t start;
+    std::string bytes;
+
+    bool holds(uint64_t offset, size_t length) const {
+      return offset >= start && offset + length <= start + bytes.size();
+    }
+  };
+
   void fetch(uint64_t offset, std::span<char> out) const {
     file_->read_at(offset, out);
     if (const auto watcher = read_watcher.load())
@@ -49,8 +58,9 @@ class FileBlob final : public Blob {
   std::unique_ptr<Descriptor> file_;
   uint64_t size_;
   mutable std::mutex mutex_;
-  mutable std::string window_;
-  mutable uint64_t window_start_ = 0;
+  // Two, because the scanner goes back and forth between the directory and the local headers.
+  mutable Window recent_{};
+  mutable Window earlier_{};
 };
 
 BlobPtr drain_pipe(const Descriptor& pipe) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <list>
 #include <utility>
 #include <vector>
 
@@ -50,42 +49,64 @@ class HashOrder {
   explicit HashOrder(Host host) : host_(host) {}
 
   void insert(uint64_t hash) {
-    const size_t needed = order_.size() + (host_ == Host::LinuxGcc8 ? 2 : 1);
-    if (needed > first_.size()) rehash();
-    std::list<uint64_t> newcomer = {hash};
-    take(newcomer, host_ == Host::Windows);
+    const size_t count = nodes_.size() - 1;
+    if (count + (host_ == Host::LinuxGcc8 ? 2 : 1) > first_.size()) rehash();
+    place(hash, host_ == Host::Windows);
   }
 
-  const std::list<uint64_t>& order() const { return order_; }
+  std::vector<uint64_t> order() const {
+    std::vector<uint64_t> hashes;
+    hashes.reserve(nodes_.size());
+    for (uint32_t at = nodes_[kEnd].next; at != kEnd; at = nodes_[at].next) {
+      hashes.push_back(nodes_[at].hash);
+    }
+    return hashes;
+  }
 
  private:
+  // The list is a ring in an array, closed by node 0.
+  static constexpr uint32_t kEnd = 0;
+
+  struct Node {
+    uint64_t hash = 0;
+    uint32_t previous = kEnd;
+    uint32_t next = kEnd;
+  };
+
   size_t bucket(uint64_t hash) const { return hash % first_.size(); }
 
-  void take(std::list<uint64_t>& from, bool new_bucket_goes_last) {
-    auto& first = first_[bucket(from.front())];
-    const auto place = first != order_.end() || new_bucket_goes_last ? first : order_.begin();
-    order_.splice(place, from, from.begin());
-    first = std::prev(place);
+  uint32_t link_before(uint32_t next, uint64_t hash) {
+    const auto added = static_cast<uint32_t>(nodes_.size());
+    const uint32_t previous = std::exchange(nodes_[next].previous, added);
+    nodes_[previous].next = added;
+    nodes_.push_back({hash, previous, next});
+    return added;
+  }
+
+  void place(uint64_t hash, bool new_bucket_goes_last) {
+    uint32_t& first = first_[bucket(hash)];
+    first = link_before(first != kEnd || new_bucket_goes_last ? first : nodes_[kEnd].next, hash);
   }
 
   void rehash() {
-    std::list<uint64_t> old;
-    old.splice(old.end(), order_);
-    first_.assign(next_bucket_count(host_, first_.size()), order_.end());
+    const std::vector<uint64_t> old = order();
+    nodes_.assign(1, {});
+    first_.assign(next_bucket_count(host_, first_.size()), kEnd);
     const bool libcxx = host_ == Host::MacOS;
-    while (!old.empty()) {
+    for (const uint64_t hash : old) {
       // libc++ does not move a member that already follows the others of its bucket.
-      if (libcxx && !order_.empty() && bucket(old.front()) == bucket(order_.back())) {
-        order_.splice(order_.end(), old, old.begin());
+      const uint32_t last = nodes_[kEnd].previous;
+      if (libcxx && last != kEnd && bucket(hash) == bucket(nodes_[last].hash)) {
+        link_before(kEnd, hash);
       } else {
-        take(old, libcxx || host_ == Host::Windows);
+        place(hash, libcxx || host_ == Host::Windows);
       }
     }
   }
 
   Host host_;
-  std::list<uint64_t> order_;
-  std::vector<std::list<uint64_t>::iterator> first_;  // Of each bucket; end() if it is empty.
+  std::vector<Node> nodes_ = std::vector<Node>(1);
+  std::vector<uint32_t> first_;  // Of each bucket; kEnd if it is empty.
 };
 
 }  // namespace

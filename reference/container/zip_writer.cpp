@@ -35,6 +35,7 @@ class FieldWriter {
 
   void number(uint64_t value, size_t width, std::string_view field) {
     std::array<char, 8> digits{};
+#pragma GCC unroll 8  // One store, where a loop would stall the copy that follows.
     for (size_t i = 0; i < digits.size(); ++i) digits[i] = static_cast<char>(value >> (8 * i));
     bytes({digits.data(), width}, field);
   }

@@ -1,5 +1,6 @@
 #include "reference/object/graph.h"
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <map>
@@ -38,6 +39,7 @@ Ref find_name(const NameTable& table, std::string_view name) {
 struct Graph::Arena {
   const Arena* base = nullptr;
   uint32_t first_id = 0;
+  size_t kept = 0;  // The objects below this id are never forgotten.
   std::vector<Slot> slots;
 #define PTSPEC_DEQUE(Name) std::deque<Name>,
   std::tuple<PTSPEC_KINDS(PTSPEC_DEQUE) std::nullptr_t> values;
@@ -62,15 +64,20 @@ struct Graph::Arena {
   }
 
   // The first object with a name becomes the one that the name stands for.
+  void name(NameTable& table, const std::string& text, Ref ref) {
+    table.emplace(text, ref);
+    kept = std::max<size_t>(kept, ref.id + 1);
+  }
+
   template <class T>
   void register_name(Ref ref, const T& value) {
     if constexpr (std::is_same_v<T, Str>) {
-      if (value.identity == StrIdentity::Interned) interned.emplace(value.text, ref);
-      if (value.identity == StrIdentity::Own) own.emplace(value.text, ref);
+      if (value.identity == StrIdentity::Interned) name(interned, value.text, ref);
+      if (value.identity == StrIdentity::Own) name(own, value.text, ref);
     } else if constexpr (std::is_same_v<T, Layout>) {
-      layouts.emplace(value.name, ref);
+      name(layouts, value.name, ref);
     } else if constexpr (std::is_same_v<T, Global>) {
-      if (value.extension_code == 0) globals[value.module].emplace(value.name, ref);
+      if (value.extension_code == 0) name(globals[value.module], value.name, ref);
     }
   }
 
@@ -80,6 +87,16 @@ struct Graph::Arena {
     auto& all = std::get<std::deque<T>>(values);
     all.push_back(std::move(value));
     return {kKindOf<T>, static_cast<uint32_t>(all.size() - 1)};
+  }
+
+  void remove_last() {
+#define PTSPEC_REMOVE(Name)                        \
+  case Kind::Name:                                 \
+    std::get<std::deque<Name>>(values).pop_back(); \
+    break;
+    switch (slots.back().kind) { PTSPEC_KINDS(PTSPEC_REMOVE) }
+#undef PTSPEC_REMOVE
+    slots.pop_back();
   }
 
   Slot& own_slot(Ref ref) {
@@ -110,8 +127,15 @@ Graph Graph::on_top_of(const Graph& base) {
   graph.arena_->slots.clear();
   graph.arena_->base = base.arena_.get();
   graph.arena_->first_id = static_cast<uint32_t>(base.size());
+  graph.keep_all();
   return graph;
 }
+
+void Graph::forget_down_to(size_t size) {
+  while (this->size() > std::max(size, arena_->kept)) arena_->remove_last();
+}
+
+void Graph::keep_all() { arena_->kept = size(); }
 
 size_t Graph::size() const { return arena_->first_id + arena_->slots.size(); }
 
@@ -153,6 +177,7 @@ template <class T>
 void Graph::replace(Ref ref, T value) {
   Slot& slot = arena_->own_slot(ref);
   slot = arena_->store(ref, std::move(value));
+  keep_all();  // The values no longer lie in the order of their ids.
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Name is a type.

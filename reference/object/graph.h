@@ -43,6 +43,11 @@ class Graph {
   // objects. A save keeps its temporaries in one, and so leaves the saved graph alone.
   static Graph on_top_of(const Graph& base);
 
+  // Removes the newest objects of an overlay until it has `size`, or until it comes to one that
+  // is kept: a named one, such as a global, or any from before the last keep_all().
+  void forget_down_to(size_t size);
+  void keep_all();
+
   size_t size() const;
   Kind kind(Ref ref) const;
 

@@ -44,6 +44,17 @@ TEST(Graph, AnOverlaySeesItsBaseAndCannotChangeIt) {
   EXPECT_THAT(message_of([&] { top.edit<List>(list); }), HasSubstr("not this graph's to change"));
 }
 
+TEST(Graph, AnOverlayForgetsOnlyWhatNoNameLeadsTo) {
+  const Graph base;
+  Graph top = Graph::on_top_of(base);
+  top.integer(1);
+  const Ref named = top.intern("name");
+  top.tuple({top.integer(2)});
+  top.forget_down_to(0);
+  EXPECT_EQ(top.size(), named.id + 1);
+  EXPECT_EQ(top.get<Int>(top.integer(3)).value, 3);
+}
+
 TEST(Graph, ACopyIsIndependent) {
   Graph graph;
   const Ref list = graph.list({});

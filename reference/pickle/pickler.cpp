@@ -2,6 +2,8 @@
 // pickler_types.cpp.
 #include "reference/pickle/pickler.h"
 
+#include <algorithm>
+
 #include "reference/support/error.h"
 #include "reference/support/limits.h"
 
@@ -30,7 +32,7 @@ void Pickler::memoize(Ref obj) {
   const InStep in = step("memoize");
   const uint32_t idx = memo_size_++;
   put(idx);
-  if (obj.id >= memo_.size()) memo_.resize(graph_.size() * 2);
+  if (obj.id >= memo_.size()) memo_.resize(graph_.size());
   memo_[obj.id] = idx + 1;
 }
 
@@ -60,9 +62,11 @@ void Pickler::save(Ref obj, const Edge& edge, bool save_persistent_id) {
   if (const Method method = dispatch(graph_.kind(obj))) return (this->*method)(obj);
 
   note("dispatch", "miss: the table has no entry for ", obj);
+  const size_t first_temporary = graph_.size();
   const Reduction rv = reduce_ex(obj);
   note("reduce_ex", "gives a call of ", rv.func);
   save_reduce(rv, obj);
+  forget_from(first_temporary);
 }
 
 Ref Pickler::persistent_id(Ref /*obj*/) { return {}; }
@@ -188,6 +192,14 @@ void Pickler::save_each(std::span<const Ref> items, size_t start, size_t count) 
 void Pickler::save_call(Ref obj, std::string_view module, std::string_view name,
                         std::vector<Ref> args) {
   save_reduce({graph_.global(module, name), graph_.tuple(std::move(args))}, obj);
+}
+
+// Nothing can refer again to what a reduction made. Python keeps it alive only so that its id() is
+// not reused; clearing the memo entries does the same.
+void Pickler::forget_from(size_t first_temporary) {
+  const size_t end = std::min(graph_.size(), memo_.size());
+  graph_.forget_down_to(first_temporary);
+  for (size_t id = graph_.size(); id < end; ++id) memo_[id] = 0;
 }
 
 std::optional<uint32_t> Pickler::memo_index(Ref obj) const {

@@ -71,6 +71,7 @@ class Pickler {
   // What Python has in its syntax, or has no need of.
   void save_each(std::span<const Ref> items, size_t start, size_t count);
   void save_call(Ref obj, std::string_view module, std::string_view name, std::vector<Ref> args);
+  void forget_from(size_t first_temporary);
   std::optional<uint32_t> memo_index(Ref obj) const;
   InStep step(std::string_view name, std::string_view detail = {});
   InStep save_step(Ref obj, const Edge& edge);

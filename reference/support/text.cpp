@@ -56,7 +56,11 @@ void append_code_point(std::string& text, char32_t code_point) {
 
 bool is_utf8(std::string_view text, Surrogates surrogates) {
   while (!text.empty()) {
-    if (!take_code_point(text, surrogates)) return false;
+    if (static_cast<unsigned char>(text.front()) < 0x80) {
+      text.remove_prefix(1);
+    } else if (!take_code_point(text, surrogates)) {
+      return false;
+    }
   }
   return true;
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "reference/pickle/unpickler.h"
@@ -47,7 +47,7 @@ class PersistentLoader {
   bool legacy_;
   ReleaseEvidence& evidence_;
   std::vector<WantedStorage> storages_;
-  std::map<std::string, size_t> by_key_;
+  std::unordered_map<std::string, size_t> by_key_;
 };
 
 // The error for a storage that is used under two dtypes.

@@ -14,7 +14,10 @@ TorchPickler::TorchPickler(const Checkpoint& checkpoint, Sink& sink, Observer* o
     : Pickler(checkpoint.graph, sink, checkpoint.profile.pickle, observer),
       checkpoint_(checkpoint),
       profile_(checkpoint.profile),
-      legacy_(profile_.container == Container::Legacy) {}
+      legacy_(profile_.container == Container::Legacy),
+ counted_(!legacy_ && has(profile_.torch, Feature::CountedKeys)) {
+  if (counted_) make_counted_keys();
+}
 
 std::vector<SavedStorage> TorchPickler::dump_checkpoint() {
   try {
@@ -78,6 +81,7 @@ Ref TorchPickler::detached(const TypedStorage& use) {
   check_view(*use.view, whole.data->size() / itemsize);
   BlobPtr data = slice_blob(whole.data, use.view->offset * itemsize, use.view->size * itemsize);
   known = graph().add(Storage{std::move(data), whole.location, whole.location_interned});
+  graph().keep_all();
   return known;
 }
 
@@ -94,20 +98,28 @@ Ref TorchPickler::module_id(Ref cls) {
   return graph().tuple({graph().intern("module"), cls, global.source_file, global.source});
 }
 
-// str(int) makes a new string even of one digit, so a key is never the user's '0'.
+// A counted key is looked up, and so is one object. An address is formatted at every use.
 Ref TorchPickler::storage_key(const TypedStorage& use) {
-  const bool counted = !legacy_ && has(profile_.torch, Feature::CountedKeys);
-  const auto [found, is_new] = known_.try_emplace(use.storage.id, Known{storages_.size()});
-  Known& known = found->second;
-  if (is_new) {
+  if (use.storage.id >= number_of_.size()) number_of_.resize(graph().size(), kUnseen);
+  uint32_t& number = number_of_[use.storage.id];
+  if (number == kUnseen) {
+    number = static_cast<uint32_t>(storages_.size());
     const auto& storage = graph().get<Storage>(use.storage);
     storages_.push_back(
-        {counted ? std::to_string(known.index) : new_address(storage), storage.data, use.dtype});
+        {counted_ ? std::to_string(number) : new_address(storage), storage.data, use.dtype});
   }
-  require_one_dtype(storages_[known.index], use.dtype);
-  // A counted key is looked up, and so is one object. An address is formatted at every use.
-  if (is_new || !counted) known.key = graph().add(Str{storages_[known.index].key});
-  return known.key;
+  require_one_dtype(storages_[number], use.dtype);
+  return counted_ ? counted_keys_[number] : graph().add(Str{storages_[number].key});
+}
+
+// The keys outlive the reductions that first use them, so they are made before any. str(int) makes
+// a new string even of one digit, so a key is never the user's '0'.
+void TorchPickler::make_counted_keys() {
+  for (Ref ref{0}; ref.id < checkpoint_.graph.size(); ++ref.id) {
+    const auto* typed = graph().get_if<TypedStorage>(ref);
+    if (graph().kind(ref) != Kind::Storage && (typed == nullptr || !typed->view)) continue;
+    counted_keys_.push_back(graph().add(Str{std::to_string(counted_keys_.size())}));
+  }
 }
 
 // The storage's own key if it can serve; otherwise one that looks like an address.

@@ -4,7 +4,6 @@
 #include <set>
 #include <string>
 #include <tuple>
-#include <unordered_map>
 #include <vector>
 
 #include "reference/checkpoint.h"
@@ -28,10 +27,7 @@ class TorchPickler final : private pickle::Pickler {
   std::vector<SavedStorage> dump_checkpoint();
 
  private:
-  struct Known {
-    size_t index;  // Into storages_.
-    Ref key;
-  };
+  static constexpr uint32_t kUnseen = UINT32_MAX;
 
   Ref persistent_id(Ref obj) override;
   pickle::Reduction reduce_ex(Ref obj) override;
@@ -43,14 +39,17 @@ class TorchPickler final : private pickle::Pickler {
   Ref view_metadata(const TypedStorage& use);
   Ref module_id(Ref cls);
   Ref storage_key(const TypedStorage& use);
+  void make_counted_keys();
   std::string new_address(const Storage& storage);
   void require_one_dtype(const SavedStorage& saved, DType dtype) const;
 
   const Checkpoint& checkpoint_;
   const Profile& profile_;
   bool legacy_;
+  bool counted_;
   std::vector<SavedStorage> storages_;
-  std::unordered_map<uint32_t, Known> known_;
+  std::vector<uint32_t> number_of_;  // By Ref: the place in storages_.
+  std::vector<Ref> counted_keys_;
   std::set<std::string> addresses_;
   std::set<Ref> modules_;
   std::map<std::tuple<Ref, int64_t, int64_t>, Ref> detached_;
