@@ -72,16 +72,21 @@ use_clang() {
   export PATH=$envs/lint/bin:$PATH CXX=$envs/lint/bin/clang++
 }
 
-# torch_python [NAME]: prints the path of a Python that has torch, after installing it if need be.
+# python_of NAME: prints the path of that environment's Python, after installing it if need be.
+python_of() {
+  ensure_env "$1"
+  echo "$envs/$1/bin/python"
+}
+
+# torch_python: the same for the Python of the default oracle.
 torch_python() {
-  if (($# == 0)) && [[ -n ${PTSPEC_PYTHON:-} ]]; then
+  if [[ -n ${PTSPEC_PYTHON:-} ]]; then
     command -v "$PTSPEC_PYTHON" || die "PTSPEC_PYTHON names no program: $PTSPEC_PYTHON"
-  elif (($# == 0)) && ! conda_client >/dev/null; then
+  elif conda_client >/dev/null; then
+    python_of "$default_torch"
+  else
     ensure_packages torch
     echo /usr/bin/python3
-  else
-    ensure_env "${1:-$default_torch}"
-    echo "$envs/${1:-$default_torch}/bin/python"
   fi
 }
 

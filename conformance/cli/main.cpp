@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <new>
 
@@ -37,6 +38,8 @@ int fail(const char* message, int code) {
 }
 
 int run(int argc, char** argv) {
+  // libzip converts each record's date, and without TZ the C library rereads this file each time.
+  setenv("TZ", ":/etc/localtime", /*overwrite=*/0);
   try {
     const FileProgress progress;
     const int code = Command::main(argc, argv, define_commands);
