@@ -3,8 +3,8 @@
 #include <string>
 
 #include "conformance/rules/checker.h"
-#include "reference/checkpoint.h"
 #include "reference/support/blob.h"
+#include "reference/torch/checkpoint.h"
 
 // What must hold for any input at all. Each aborts when it does not.
 namespace ptspec::fuzz {

@@ -1,7 +1,7 @@
 #include "reference/load.h"
 
-#include "reference/format/legacy_format.h"
-#include "reference/format/zip_format.h"
+#include "reference/format/legacy_checkpoint.h"
+#include "reference/format/zip_checkpoint.h"
 
 namespace ptspec {
 namespace {

@@ -1,8 +1,8 @@
 #include "reference/save.h"
 
 #include "reference/container/file.h"
-#include "reference/format/legacy_format.h"
-#include "reference/format/zip_format.h"
+#include "reference/format/legacy_checkpoint.h"
+#include "reference/format/zip_checkpoint.h"
 
 namespace ptspec {
 namespace {

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <string>
 
-#include "reference/checkpoint.h"
 #include "reference/support/observer.h"
 #include "reference/support/sink.h"
+#include "reference/torch/checkpoint.h"
 
 // torch.save. Each throws Error, of kind Unsaveable for what the profile's torch refuses or loses.
 namespace ptspec {

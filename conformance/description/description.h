@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "reference/checkpoint.h"
 #include "reference/support/sink.h"
+#include "reference/torch/checkpoint.h"
 
 // A checkpoint as JSON, with nothing lost. docs/description.md has the format.
 namespace ptspec::description {

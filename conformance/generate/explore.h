@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "reference/checkpoint.h"
+#include "reference/torch/checkpoint.h"
 
 // Random checkpoints for `ptspec explore`. None of this needs torch.
 namespace ptspec::generate {

@@ -2,7 +2,7 @@
 
 #include "conformance/generate/choices.h"
 #include "conformance/generate/explore.h"
-#include "reference/checkpoint.h"
+#include "reference/torch/checkpoint.h"
 
 // The one generator behind `ptspec explore`, the differential properties and the differential
 // fuzzer.

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "reference/checkpoint.h"
+#include "reference/torch/checkpoint.h"
 
 // The steps by which a generated checkpoint shrinks. Each keeps it something that torch can build.
 namespace ptspec::generate {

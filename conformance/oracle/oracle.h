@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "conformance/oracle/python.h"
-#include "reference/checkpoint.h"
+#include "reference/torch/checkpoint.h"
 
 // Real torch, in this process. What Python raises arrives as py::Error.
 namespace ptspec::oracle {

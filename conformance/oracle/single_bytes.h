@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference/checkpoint.h"
+#include "reference/torch/checkpoint.h"
 
 namespace ptspec::oracle {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "reference/checkpoint.h"
 #include "reference/support/blob.h"
 #include "reference/support/error.h"
+#include "reference/torch/checkpoint.h"
 
 // Judges a file by the rules of SPEC.md, without torch.
 namespace ptspec::rules {

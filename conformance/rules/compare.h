@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "reference/checkpoint.h"
+#include "reference/torch/checkpoint.h"
 
 // Whether two checkpoints hold the same value.
 namespace ptspec::rules {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "reference/checkpoint.h"
 #include "reference/support/observer.h"
+#include "reference/torch/checkpoint.h"
 
 namespace ptspec::rules {
 

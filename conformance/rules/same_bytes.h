@@ -1,8 +1,8 @@
 #pragma once
 
-#include "reference/checkpoint.h"
 #include "reference/container/archive.h"
 #include "reference/support/blob.h"
+#include "reference/torch/checkpoint.h"
 
 namespace ptspec::rules {
 

@@ -7,13 +7,16 @@ from conformance.support.testing import ROOT
 
 ORDER = """
     reference/support reference/object reference/pickle reference/container reference/torch
-    reference/checkpoint.h reference/format reference
+    reference/format reference
     conformance/support conformance/description conformance/trace conformance/rules
     conformance/corpus conformance/generate conformance/oracle conformance/runner conformance/cli
     conformance fuzz
 """
 LAYERS = ORDER.split()
-STRANGERS = {("reference/container", "reference/object"), ("reference/container", "reference/pickle")}
+STRANGERS = {
+    ("reference/container", "reference/object"),
+    ("reference/container", "reference/pickle"),
+}
 
 
 def layer(path):
@@ -30,7 +33,9 @@ def sources():
 class Layers(unittest.TestCase):
     def test_no_part_includes_a_later_one(self):
         pattern = r'#include "((?:reference|conformance|fuzz)/.*)"'
-        includes = [(file, found) for file, text in sources() for found in re.findall(pattern, text)]
+        includes = [
+            (file, found) for file, text in sources() for found in re.findall(pattern, text)
+        ]
         self.assertGreater(len(includes), 100)
         backward = [
             (file, header)

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "reference/checkpoint.h"
 #include "reference/support/blob.h"
+#include "reference/torch/checkpoint.h"
 
 // Where a file departs from the reference writer's bytes, in the writer's own terms.
 namespace ptspec::trace {

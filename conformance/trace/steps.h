@@ -1,7 +1,7 @@
 #pragma once
 
 #include "conformance/trace/row.h"
-#include "reference/checkpoint.h"
+#include "reference/torch/checkpoint.h"
 
 namespace ptspec::trace {
 

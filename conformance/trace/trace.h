@@ -6,8 +6,8 @@
 
 #include "conformance/trace/opcodes.h"
 #include "conformance/trace/row.h"
-#include "reference/checkpoint.h"
 #include "reference/support/error.h"
+#include "reference/torch/checkpoint.h"
 
 namespace ptspec::trace {
 

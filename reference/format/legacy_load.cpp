@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "reference/container/intake.h"
-#include "reference/format/legacy_format.h"
+#include "reference/format/legacy_checkpoint.h"
 #include "reference/object/walk.h"
 #include "reference/support/endian.h"
 #include "reference/support/text.h"

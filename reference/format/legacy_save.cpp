@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "reference/format/legacy_format.h"
+#include "reference/format/legacy_checkpoint.h"
 #include "reference/object/integer.h"
 #include "reference/support/endian.h"
 #include "reference/torch/dtype.h"

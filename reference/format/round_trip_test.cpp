@@ -1,7 +1,7 @@
 // Saving and loading together, without torch. That the bytes are torch's is the oracle's to show.
 #include <gmock/gmock.h>
 
-#include "reference/format/zip_format.h"
+#include "reference/format/zip_checkpoint.h"
 #include "reference/load.h"
 #include "reference/save.h"
 #include "reference/support/testing.h"

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "reference/container/serialization_id.h"
-#include "reference/format/zip_format.h"
+#include "reference/format/zip_checkpoint.h"
 #include "reference/object/walk.h"
 #include "reference/support/limits.h"
 #include "reference/support/text.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "reference/container/zip_writer.h"
-#include "reference/format/zip_format.h"
+#include "reference/format/zip_checkpoint.h"
 #include "reference/torch/release.h"
 #include "reference/torch/torch_pickler.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reference/checkpoint.h"
 #include "reference/pickle/unpickler.h"
+#include "reference/torch/checkpoint.h"
 #include "reference/torch/evidence.h"
 
 namespace ptspec {

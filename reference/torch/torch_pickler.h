@@ -6,8 +6,8 @@
 #include <tuple>
 #include <vector>
 
-#include "reference/checkpoint.h"
 #include "reference/pickle/pickler.h"
+#include "reference/torch/checkpoint.h"
 
 namespace ptspec {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "conformance/corpus/corpus.h"
-#include "reference/checkpoint.h"
+#include "reference/torch/checkpoint.h"
 #include "reference/torch/dtype.h"
 
 // The rows that a reader should print.

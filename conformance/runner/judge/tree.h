@@ -4,7 +4,7 @@
 #include <string>
 
 #include "conformance/runner/judge/outcome.h"
-#include "reference/checkpoint.h"
+#include "reference/torch/checkpoint.h"
 
 namespace ptspec::runner {
 

@@ -2,10 +2,10 @@
 
 #include <string_view>
 
-#include "reference/checkpoint.h"
-#include "reference/load.h"
+#include "reference/format/load_report.h"
 #include "reference/support/observer.h"
 #include "reference/support/sink.h"
+#include "reference/torch/checkpoint.h"
 
 // A checkpoint as five pickles and then its storages: torch's _legacy_save and _legacy_load.
 namespace ptspec {

@@ -3,10 +3,11 @@
 #include <filesystem>
 #include <string>
 
-#include "reference/checkpoint.h"
-#include "reference/load.h"
+#include "reference/container/input.h"
+#include "reference/format/load_report.h"
 #include "reference/support/observer.h"
 #include "reference/support/sink.h"
+#include "reference/torch/checkpoint.h"
 
 // A checkpoint as the records of an archive: torch's _save and _load.
 namespace ptspec {
