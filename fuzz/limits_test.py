@@ -84,12 +84,12 @@ class Limits(TestCase):
             self.assert_refusal(command, result, pattern)
         self.assertEqual(os.listdir(self.scratch), ["in.pt"])
 
-    def assert_cheap(self, data, refusers=("tensors",)):
+    def assert_cheap(self, data, refusers=("tensors",), most_output=4 * MIB):
         """A command that need not expand the file may succeed, with output of the file's order."""
         for command, result in self.run_each(data).items():
             if command in refusers or result.returncode != 0:
                 self.assert_refusal(command, result, "limit")
-            self.assertLess(len(result.stdout), 4 * MIB, command)
+            self.assertLess(len(result.stdout), most_output, command)
 
     def test_nested_tuples(self):
         self.assert_all_refuse("nested.*limit", forge.checkpoint(b"N" + b"\x85" * 1_000_000))
@@ -183,6 +183,21 @@ class Limits(TestCase):
     def test_paths_under_a_long_key(self):
         body = b"}" + forge.text("k" * 500_000) + doubled(SCALAR, 14) + b"s"
         self.assert_cheap(forge.checkpoint(body, bytes(4), method=ZIP_DEFLATED))
+
+    def test_a_long_key_many_times(self):
+        keys = forge.text("k" * MIB) + b"q\0N" + forge.text("k" * MIB) + b"q\1N"
+        body = b"}(" + keys + b"h\1N" * 20_000 + b"u"
+        self.assert_cheap(forge.checkpoint(body), most_output=20 * MIB)
+
+    def test_many_mappings_from_one_list(self):
+        pairs = b"ccollections\nOrderedDict\nq\0](K\0N\x86" + b"2" * 20_000 + b"e\x85q\1"
+        body = pairs + b"00](" + b"h\0h\1R" * 20_000 + b"e"
+        self.assert_cheap(forge.checkpoint(body), most_output=20 * MIB)
+
+    def test_many_tensors_from_one_long_shape(self):
+        call = forge.tensor(ONE_VALUE, [1] * 1000, [1] * 1000).replace(b"v2\n", b"v2\nq\0")
+        body = call[:-1] + b"q\1" + b"00](" + b"h\0h\1R" * 100_000 + b"e"
+        self.assert_all_refuse("limit", forge.checkpoint(body, bytes(4)))
 
     def test_one_element_expanded(self):
         self.assert_cheap(forge.checkpoint(forge.tensor(ONE_VALUE, [1 << 40], [0]), bytes(4)))

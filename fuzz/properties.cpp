@@ -33,6 +33,14 @@ void require_blames_the_file(const Error& error) {
   require(by_rule || is_limit(error), "a file is refused under a rule or a limit", error.what());
 }
 
+// torch.load reads some files that torch.save cannot write again: one storage under two dtypes, and
+// a prefix or a padding that outgrows its header.
+bool defeats_torch_too(const Error& error) {
+  const std::string& rule = error.finding().rule;
+  return error.kind() == Error::Kind::Unsaveable &&
+         (rule == "storage.one-dtype" || rule == "zip.headers" || rule == "zip.alignment");
+}
+
 void read_tensors(const Checkpoint& checkpoint) {
   std::vector<const Tensor*> tensors;
   for (const FoundTensor& found : list_tensors(checkpoint.graph, checkpoint.root)) {
@@ -51,10 +59,15 @@ void read_tensors(const Checkpoint& checkpoint) {
 
 }  // namespace
 
+std::optional<Error> try_reading(const BlobPtr& file) {
+  auto refusal = refusal_of([&] { read_tensors(load(file)); });
+  if (refusal) require_blames_the_file(*refusal);
+  return refusal;
+}
+
 rules::Judgement judge_and_read(const BlobPtr& file) {
   rules::Judgement judgement = rules::check(file);
-  const auto refusal = refusal_of([&] { read_tensors(load(file)); });
-  if (refusal) require_blames_the_file(*refusal);
+  const auto refusal = try_reading(file);
   if (judgement.valid) {
     // Only tensors lists paths and expands elements, so only it can pass those limits.
     require(!refusal || is_limit(refusal), "tensors reads what check calls valid",
@@ -78,10 +91,15 @@ void require_rewritable(const BlobPtr& file) {
   if (refusal) return require_blames_the_file(*refusal);
 
   std::string saved;
-  if (!within_limits("what loads saves", [&] { saved = save_to_string(loaded); })) return;
+  if (const auto error = refusal_of([&] { saved = save_to_string(loaded); })) {
+    return require(is_limit(error) || defeats_torch_too(*error), "what loads saves", error->what());
+  }
   const Checkpoint again = require_stable(saved);
   within_limits("checkpoints can be compared", [&] {
-    const auto difference = rules::compare(loaded, again, rules::Sameness::Layout);
+    // A storage view, which only a legacy file has, may become a storage of its own.
+    const bool legacy = loaded.profile.container == Container::Legacy;
+    const auto difference =
+        rules::compare(loaded, again, legacy ? rules::Sameness::Values : rules::Sameness::Layout);
     require(!difference, "a rewrite keeps the value", difference ? to_string(*difference) : "");
   });
 }

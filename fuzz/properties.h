@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "conformance/rules/checker.h"
@@ -8,6 +9,9 @@
 
 // What must hold for any input at all. Each aborts when it does not.
 namespace ptspec::fuzz {
+
+// Runs what `tensors` runs. A refusal must name a rule or a limit.
+std::optional<Error> try_reading(const BlobPtr& file);
 
 // Runs what `check` and `tensors` run, and requires that they agree.
 rules::Judgement judge_and_read(const BlobPtr& file);

@@ -92,7 +92,8 @@ std::string choose_prefix(const Record& landmark, Intake& intake) {
     intake.repair({"zip.prefix", "the records are in " + repr(folder) + ", not in a top folder",
                    place_of(landmark)});
   }
-  return std::string(prefix);
+  // Other ZIP tools may use a code page, but torch marks every name as UTF-8.
+  return is_utf8(prefix) ? std::string(prefix) : latin1_to_utf8(prefix);
 }
 
 void keep_only_folder(Members& members, const std::string& folder, Intake& intake) {
@@ -122,7 +123,10 @@ uint64_t declared_alignment(const Archive& archive) {
 
 }  // namespace
 
-bool is_macos_metadata(const Record& member) { return member.name.starts_with("__MACOSX/"); }
+bool is_macos_metadata(const Record& member) {
+  const std::string_view file = last_component(member.name);
+  return member.name.starts_with("__MACOSX/") && (file.empty() || file.starts_with("._"));
+}
 
 bool has_checkpoint_records(const Members& members) { return !find_landmarks(members).empty(); }
 

@@ -1,5 +1,7 @@
 #include "reference/pickle/lift_builtins.h"
 
+#include "reference/object/walk.h"
+#include "reference/support/error.h"
 #include "reference/support/text.h"
 
 namespace ptspec::pickle {
@@ -11,6 +13,7 @@ class BuiltinLifter {
 
   void lift(Ref ref) {
     const auto& call = graph_.get<Object>(ref);
+    if (call.how == Object::How::Call && unpickled_.needed_protocol >= 2) lift_newobj(ref);
     if (!is_bare_call(call)) return;
     const std::vector<Ref>& args = graph_.get<Tuple>(call.args).items;
     const auto calls = [&](std::string_view module, std::string_view name, int opcode_since) {
@@ -24,6 +27,19 @@ class BuiltinLifter {
   }
 
  private:
+  // The long way to say NEWOBJ or NEWOBJ_EX. The unpickler has checked the arguments.
+  void lift_newobj(Ref ref) {
+    auto& call = graph_.edit<Object>(ref);
+    const bool extended = graph_.is_global(call.callable, "copyreg", "__newobj_ex__");
+    if (!extended && !graph_.is_global(call.callable, "copyreg", "__newobj__")) return;
+    const std::vector<Ref>& args = graph_.get<Tuple>(call.args).items;
+    call.how = Object::How::New;
+    call.callable = args[0];
+    call.args = extended ? args[1] : graph_.tuple({args.begin() + 1, args.end()});
+    call.kwargs = extended ? args[2] : Ref{};
+    call.keeps_args = false;
+  }
+
   void lift_bytes(Ref ref, Ref text_ref, Ref codec_ref) {
     const auto* text = graph_.get_if<Str>(text_ref);
     const auto* codec = graph_.get_if<Str>(codec_ref);
@@ -61,6 +77,23 @@ class BuiltinLifter {
 void lift_builtins(Graph& graph, const Unpickled& unpickled) {
   BuiltinLifter lifter(graph, unpickled);
   for (const Call& call : unpickled.calls) lifter.lift(call.object);
+
+  // Only now does it show that a key is a set or a bytearray.
+  for (Ref ref{0}; ref.id < graph.size(); ++ref.id) {
+    const auto* dict = graph.get_if<Dict>(ref);
+    const auto* object = graph.get_if<Object>(ref);
+    if (dict == nullptr && object == nullptr) continue;
+    for (const Entry& entry : dict != nullptr ? dict->entries : object->dictitems) {
+      require_hashable(graph, entry.key);
+    }
+  }
+}
+
+void require_hashable(const Graph& graph, Ref key) {
+  const Kind kind = graph.kind(key);
+  if (kind == Kind::List || kind == Kind::Dict || kind == Kind::Set || kind == Kind::ByteArray) {
+    throw Error::invalid("pickle.containers", "a " + summary(graph, key) + " cannot be a key");
+  }
 }
 
 bool is_bare_call(const Object& object) {

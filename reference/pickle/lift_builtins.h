@@ -11,4 +11,7 @@ void lift_builtins(Graph& graph, const Unpickled& unpickled);
 // True if the object is a call and nothing more: no items, no state, no arguments that it shares.
 bool is_bare_call(const Object& object);
 
+// Throws for a list, a dict, a set or a bytearray.
+void require_hashable(const Graph& graph, Ref key);
+
 }  // namespace ptspec::pickle

@@ -23,6 +23,12 @@ namespace {
 // Against limits::kObjects. A call or a global takes the memory of several plain values.
 constexpr uint64_t kCostOfCall = 3;
 
+// GLOBAL ends a name at a newline, and Python 2 could read only ASCII there.
+int protocol_to_spell(std::string_view name) {
+  if (name.find('\n') != std::string_view::npos) return 4;
+  return std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; }) ? 1 : 3;
+}
+
 class Unpickler {
  public:
   Unpickler(Graph& graph, const Blob& source, uint64_t start, const PersistentLoad& persistent_load)
@@ -195,6 +201,11 @@ class Unpickler {
       fail("pickle.protocol", "there is no protocol " + std::to_string(now_.number));
     }
     result_.protocol = std::max(1, static_cast<int>(now_.number));
+    need_protocol(result_.protocol);
+  }
+
+  void need_protocol(int protocol) {
+    result_.needed_protocol = std::max(result_.needed_protocol, protocol);
   }
 
   // A frame is only a hint about how much to read at once.
@@ -232,9 +243,11 @@ class Unpickler {
   }
 
   Ref find_class(std::string_view module, std::string_view name) {
-    if (module.empty() || name.empty() || !is_utf8(module) || !is_utf8(name)) {
+    const bool empty_part = ("." + std::string(name) + ".").find("..") != std::string::npos;
+    if (module.empty() || empty_part || !is_utf8(module) || !is_utf8(name)) {
       fail("pickle.global", repr(module) + " and " + repr(name) + " do not name a global");
     }
+    need_protocol(std::max(protocol_to_spell(module), protocol_to_spell(name)));
     spend(kCostOfCall + (module.size() + name.size()) / 16);
     const GlobalName known =
         result_.protocol < 3 ? to_python3({module, name}) : GlobalName{module, name};
@@ -256,6 +269,7 @@ class Unpickler {
 
   void load_ext() {
     if (now_.number <= 0) fail("pickle.global", "an extension code must be positive");
+    need_protocol(2);
     spend(kCostOfCall);
     Ref& known = extensions_[now_.number];
     if (!known) known = graph_.add(Global{.extension_code = static_cast<uint32_t>(now_.number)});
@@ -286,6 +300,26 @@ class Unpickler {
     push_call({Object::How::Call, func, args});
   }
 
+  // The pickler looks into the arguments of these two, to write them as NEWOBJ and NEWOBJ_EX.
+  void check_newobj(Ref func, Ref args) {
+    const bool extended = graph_.is_global(func, "copyreg", "__newobj_ex__");
+    if (!extended && !graph_.is_global(func, "copyreg", "__newobj__")) return;
+    const std::vector<Ref>& items = graph_.get<Tuple>(args).items;
+    if (extended ? items.size() != 3 : items.empty()) {
+      fail("pickle.reduce", "copyreg cannot make an object from " + summary(graph_, args));
+    }
+    expect_callable(items[0]);
+    spend(items.size());
+    if (!extended) return;
+    expect<Tuple>(items[1], "pickle.reduce", "a tuple of arguments");
+    expect<Dict>(items[2], "pickle.reduce", "a dict of keyword arguments");
+    need_protocol(4);
+  }
+
+  void expect_callable(Ref ref) const {
+    if (graph_.kind(ref) != Kind::Object) expect<Global>(ref, "pickle.reduce", "something to call");
+  }
+
   // See Pickler::save_nested_global. Any true call has its argument tuple memoised.
   Ref nested_global(Ref func, Ref args) {
     if (previous_ != Op::TUPLE2 && previous_ != Op::TUPLE) return {};
@@ -301,9 +335,9 @@ class Unpickler {
 
   void push_call(Object call) {
     expect<Tuple>(call.args, "pickle.reduce", "a tuple of arguments");
-    if (graph_.kind(call.callable) != Kind::Object) {
-      expect<Global>(call.callable, "pickle.reduce", "something to call");
-    }
+    expect_callable(call.callable);
+    if (call.how == Object::How::New) need_protocol(call.kwargs ? 4 : 2);
+    if (call.how == Object::How::Call) check_newobj(call.callable, call.args);
     // Shared arguments are copied or searched once for each call.
     spend(kCostOfCall + graph_.get<Tuple>(call.args).items.size() / 16);
     result_.calls.push_back({graph_.add(std::move(call)), now_.offset});
@@ -321,7 +355,7 @@ class Unpickler {
     const auto* call = graph_.get_if<Object>(popped);
     if (call == nullptr || stack_.size() == 0 || graph_.kind(stack_.top()) != Kind::Object) return;
     const std::vector<Ref>& args = graph_.get<Tuple>(call->args).items;
-    if (args[0] != stack_.top()) return;
+    if (args[0] != stack_.top() || args[1] == Graph::none()) return;
     auto& object = graph_.edit<Object>(args[0]);
     note_repeated_state(object.state, args[1]);
     object.state = args[1];
@@ -417,11 +451,7 @@ class Unpickler {
     if (items.size() % 2 != 0) fail("pickle.mark", "the last key has no value");
     std::vector<Entry> entries;
     for (size_t i = 0; i < items.size(); i += 2) {
-      const Kind kind = graph_.kind(items[i]);
-      if (kind == Kind::List || kind == Kind::Dict || kind == Kind::Set ||
-          kind == Kind::ByteArray) {
-        fail("pickle.containers", "a " + summary(graph_, items[i]) + " cannot be a key");
-      }
+      require_hashable(graph_, items[i]);
       entries.push_back({items[i], items[i + 1]});
     }
     return entries;
@@ -482,6 +512,7 @@ Unpickled unpickle(Graph& graph, const Blob& source, uint64_t start,
 }
 
 void adjust(Dialect& dialect, const Unpickled& unpickled) {
+  dialect.protocol = std::max(dialect.protocol, unpickled.needed_protocol);
   if (unpickled.python_flavour || unpickled.unmemoised_bytearray) dialect.flavour = Flavour::Python;
   if (unpickled.inline_getattr) dialect.python = std::max(dialect.python, kInlineGetattrSince);
   if (unpickled.unmemoised_bytearray) dialect.python = {3, 9};

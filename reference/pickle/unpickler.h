@@ -21,6 +21,9 @@ struct Unpickled {
   uint64_t end = 0;  // Just past STOP.
   int protocol = 1;  // A stream without PROTO does not say whether it is 0 or 1.
 
+  // The lowest protocol that can write it all again. A stream may use more than it declares.
+  int needed_protocol = 1;
+
   // What the stream gives away about the pickler that wrote it.
   bool python_flavour = false;
   bool unmemoised_bytearray = false;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "reference/object/walk.h"
 #include "reference/support/error.h"
 #include "reference/support/limits.h"
@@ -46,7 +48,10 @@ bool Arguments::boolean(std::string_view what) {
 // torch writes a tuple, and reads any sequence.
 Dims Arguments::dims(std::string_view what) {
   const Ref ref = any(what);
-  if (const auto* size = graph_.get_if<Size>(ref)) return size->dims;
+  if (const auto* size = graph_.get_if<Size>(ref)) {
+    dims_copied_ += size->dims.size();
+    return size->dims;
+  }
   const auto* tuple = graph_.get_if<Tuple>(ref);
   const auto* list = graph_.get_if<List>(ref);
   if (tuple == nullptr && list == nullptr) refuse(what);
@@ -54,6 +59,7 @@ Dims Arguments::dims(std::string_view what) {
   if (items.size() > limits::kRank) {
     throw Error::limit(fmt::format("the tensor's rank is past the limit of {}", limits::kRank));
   }
+  dims_copied_ += items.size();
   Dims dims;
   dims.reserve(items.size());
   for (const Ref item : items) {
@@ -64,6 +70,20 @@ Dims Arguments::dims(std::string_view what) {
   return dims;
 }
 
+Dims Arguments::natural_dims(std::string_view what) {
+  Dims found = dims(what);
+  if (std::ranges::any_of(found, [](int64_t dim) { return dim < 0; })) {
+    refuse(fmt::format("{}, with nothing negative", what));
+  }
+  return found;
+}
+
+Ref Arguments::type() {
+  const Ref ref = any("a class");
+  if (graph_.kind(ref) != Kind::Global && graph_.kind(ref) != Kind::Object) refuse("a class");
+  return ref;
+}
+
 DType Arguments::dtype() {
   const auto dtype = as_dtype(graph_, any("a dtype"));
   if (!dtype) refuse("a dtype", "tensor.dtype");
@@ -72,7 +92,8 @@ DType Arguments::dtype() {
 
 const std::string& Arguments::layout() {
   const auto* layout = graph_.get_if<Layout>(any("a layout"));
-  if (layout == nullptr) refuse("a layout");
+  constexpr size_t kLongestName = 64;  // Each tensor keeps a copy.
+  if (layout == nullptr || layout->name.size() > kLongestName) refuse("a layout");
   return layout->name;
 }
 

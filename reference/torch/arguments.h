@@ -14,6 +14,7 @@ class Arguments {
   Arguments(const Graph& graph, Ref tuple, std::string_view function, const char* rule);
 
   size_t remaining() const { return items_.size() - taken_; }
+  uint64_t dims_copied() const { return dims_copied_; }
 
   Ref any(std::string_view what);
   Ref tuple(std::string_view what);
@@ -21,6 +22,8 @@ class Arguments {
   int64_t integer(std::string_view what);
   bool boolean(std::string_view what);
   Dims dims(std::string_view what);
+  Dims natural_dims(std::string_view what);  // None is negative.
+  Ref type();
   DType dtype();
   const std::string& layout();
   void finish() const;
@@ -34,6 +37,7 @@ class Arguments {
   std::string_view function_;
   const char* rule_;
   size_t taken_ = 0;
+  uint64_t dims_copied_ = 0;
 };
 
 }  // namespace ptspec

@@ -71,11 +71,10 @@ std::vector<Entry> without_repeats(const Graph& graph, const std::vector<Entry>&
   return kept;
 }
 
-}  // namespace
-
-std::vector<Entry> mapping_entries(const Graph& graph, Ref ref) {
+// Each assignment that fills the mapping, in order.
+std::vector<Entry> assignments(const Graph& graph, Ref ref) {
   ref = untagged(graph, ref);
-  if (const auto* dict = graph.get_if<Dict>(ref)) return without_repeats(graph, dict->entries);
+  if (const auto* dict = graph.get_if<Dict>(ref)) return dict->entries;
   const auto* object = graph.get_if<Object>(ref);
   if (object == nullptr) return {};
 
@@ -85,11 +84,30 @@ std::vector<Entry> mapping_entries(const Graph& graph, Ref ref) {
   if (graph.is_global(object->callable, "collections", "OrderedDict")) {
     for (const Ref item : builtin_items(graph, initial)) {
       const std::span<const Ref> pair = builtin_items(graph, item);
-      if (pair.size() == 2) entries.push_back({pair[0], pair[1]});
+      if (pair.size() != 2) break;  // Python gives up here.
+      entries.push_back({pair[0], pair[1]});
     }
   }
   entries.insert(entries.end(), object->dictitems.begin(), object->dictitems.end());
-  return without_repeats(graph, entries);
+  return entries;
+}
+
+}  // namespace
+
+std::vector<Entry> mapping_entries(const Graph& graph, Ref ref) {
+  return without_repeats(graph, assignments(graph, ref));
+}
+
+uint64_t mapping_cost(const Graph& graph, Ref ref) {
+  constexpr uint64_t kBytesPerStep = 256;
+  uint64_t cost = 0;
+  for (const Entry& entry : assignments(graph, ref)) {
+    const KeyValue key = key_value(graph, entry.key);
+    const auto* text = std::get_if<std::string_view>(&key);
+    const auto* bytes = std::get_if<std::pair<Kind, std::string_view>>(&key);
+    cost += 1 + (text ? text->size() : bytes ? bytes->second.size() : 0) / kBytesPerStep;
+  }
+  return cost;
 }
 
 std::span<const Ref> sequence_items(const Graph& graph, Ref ref) {

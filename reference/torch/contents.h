@@ -11,4 +11,8 @@ namespace ptspec {
 // anything else. Its counterpart for mappings is mapping_entries() in tensors.h.
 std::span<const Ref> sequence_items(const Graph& graph, Ref ref);
 
+// The steps that mapping_entries() takes. Keys that are long or repeated, and arguments that are
+// shared, make them more than the entries or the bytes in the file.
+uint64_t mapping_cost(const Graph& graph, Ref ref);
+
 }  // namespace ptspec

@@ -24,12 +24,18 @@ class Rebuilder {
   void lift(Ref ref) {
     const auto* call = graph_.get_if<Object>(ref);
     if (call == nullptr) return;
+    // A call that gave what is called here has by now been lifted, if it is one that we know.
+    if (const Kind kind = graph_.kind(call->callable);
+        kind != Kind::Global && kind != Kind::Object) {
+      throw Error::invalid("pickle.reduce", summary(graph_, call->callable) + " cannot be called");
+    }
     const auto* function = graph_.get_if<Global>(call->callable);
     if (function == nullptr || !function->module.starts_with("torch")) return;
     if (const Function* known = find_function(*function)) {
       require_plain_call(*call, *known);
       Arguments args(graph_, call->args, known->name, known->rule);
       (this->*known->method)(ref, args);
+      count_dims(args);
     } else {
       lift_torch_value(graph_, ref, unpickled_);
     }
@@ -186,7 +192,7 @@ class Rebuilder {
 
   void rebuild_meta(Ref ref, Arguments& args) {
     evidence_.with(Feature::Meta);
-    MetaTensor meta{args.dtype(), args.dims("the size"), args.dims("the stride"),
+    MetaTensor meta{args.dtype(), args.natural_dims("the size"), args.natural_dims("the stride"),
                     args.boolean("requires_grad")};
     if (meta.size.size() != meta.stride.size()) {
       throw Error::invalid("tensor.meta", "the size and the stride differ in length");
@@ -209,7 +215,7 @@ class Rebuilder {
     Arguments data(graph_, args.tuple("a tuple of parts"), "the sparse tensor", "tensor.sparse");
     args.finish();
     while (sparse.parts.size() < *count) sparse.parts.push_back(data.tensor("a tensor"));
-    sparse.size = data.dims("the size");
+    sparse.size = data.natural_dims("the size");
     if (sparse.layout == "sparse_coo") {
       evidence_.note(Feature::CoalescedFlag, data.remaining() > 0);
       sparse.coalesced = data.remaining() > 0 && data.any("a flag") == Graph::boolean(true);
@@ -217,6 +223,7 @@ class Rebuilder {
       evidence_.with(unless_coo);
     }
     data.finish();
+    count_dims(data);
     const auto alias = [this](Ref part) { return is_part(part); };
     if (std::ranges::all_of(sparse.parts, alias)) graph_.replace(ref, std::move(sparse));
   }
@@ -232,10 +239,14 @@ class Rebuilder {
 
   void rebuild_wrapper(Ref ref, Arguments& args) {
     evidence_.with(Feature::WrapperSubclasses);
-    WrapperTensor wrapper{args.any("a class"),       args.dtype(),
-                          args.dims("the size"),     args.dims("the stride"),
-                          args.integer("an offset"), args.layout(),
-                          args.any("a device"),      args.boolean("requires_grad")};
+    WrapperTensor wrapper{args.type(),
+                          args.dtype(),
+                          args.natural_dims("the size"),
+                          args.natural_dims("the stride"),
+                          args.integer("an offset"),
+                          args.layout(),
+                          args.any("a device"),
+                          args.boolean("requires_grad")};
     args.finish();
     if (!looks_like_wrapper(wrapper) || unpickled_.is_shared(wrapper.device)) return;
     graph_.replace(ref, std::move(wrapper));
@@ -243,7 +254,7 @@ class Rebuilder {
 
   void rebuild_from_type(Ref ref, Arguments& args) {
     const Ref func = args.any("a function");
-    const Ref type = args.any("a class");
+    const Ref type = args.type();
     const Ref inner_args = args.tuple("a tuple of arguments");
     const Ref state = args.any("a state");
     args.finish();
@@ -259,9 +270,20 @@ class Rebuilder {
     if (inner_function == nullptr || inner_function->module != "torch._utils") return;
     const Ref inner = graph_.add(Object{.callable = func, .args = inner_args});
     lift(inner);
+    // Without attributes, torch.Tensor adds nothing.
+    if (graph_.is_global(type, "torch", "Tensor") && !has_attributes(graph_, state)) {
+      if (const auto* tensor = graph_.get_if<Tensor>(inner)) graph_.replace(ref, *tensor);
+      return;
+    }
     if (is_alias(inner) || graph_.kind(inner) == Kind::WrapperTensor) {
       graph_.replace(ref, Subclassed{inner, type, state});
     }
+  }
+
+  // Five bytes can make another tensor from the same long size and stride.
+  void count_dims(const Arguments& args) {
+    dims_ += args.dims_copied();
+    if (dims_ > limits::kObjects) refuse_objects();
   }
 
   // True for a plain tensor that nothing else refers to, as an accessor such as .data gives.
@@ -279,6 +301,7 @@ class Rebuilder {
   Graph& graph_;
   const pickle::Unpickled& unpickled_;
   ReleaseEvidence& evidence_;
+  uint64_t dims_ = 0;
 };
 
 // Forgets what the profile writes anyway, so that the graph can also be saved under another.

@@ -175,7 +175,8 @@ class Reducer {
     require(torch_, Feature::RebuildV2);
     std::vector<Ref> args = {alias(parameter.data), Graph::boolean(parameter.requires_grad),
                              backward_hooks(parameter.hooks)};
-    if (!has_attributes(parameter.state)) return rebuild("_rebuild_parameter", std::move(args));
+    if (!has_attributes(graph_, parameter.state))
+      return rebuild("_rebuild_parameter", std::move(args));
     require(torch_, Feature::Attributes);
     args.push_back(parameter.state);
     return rebuild("_rebuild_parameter_with_state", std::move(args));
@@ -185,7 +186,7 @@ class Reducer {
     const bool plain = graph_.is_global(subclassed.type, "torch", "Tensor");
     in_subclass_ = !plain;
     const Reduction inner = reduce_ex_internal(subclassed.tensor);
-    if (plain && !has_attributes(subclassed.state)) return inner;
+    if (plain && !has_attributes(graph_, subclassed.state)) return inner;
     require(torch_, plain ? Feature::Attributes : Feature::Subclasses);
 
     const bool v2 = has(torch_, Feature::FromTypeV2);
@@ -228,11 +229,6 @@ class Reducer {
     return in_subclass_ && graph_.kind(part) == Kind::Subclassed ? alias(part) : part;
   }
 
-  bool has_attributes(Ref state) const {
-    const auto* dict = graph_.get_if<Dict>(state);
-    return state && state != Graph::none() && (dict == nullptr || !dict->entries.empty());
-  }
-
   Ref ints(const Dims& dims) {
     std::vector<Ref> items;
     items.reserve(dims.size());
@@ -267,6 +263,11 @@ Reduction reduce_torch_value(Graph& graph, Ref obj, const Profile& profile) {
 // torch knows one by its null data pointer, which an offset moves.
 bool looks_like_wrapper(const WrapperTensor& wrapper) {
   return wrapper.offset == 0 || element_count(wrapper.size) == 0;
+}
+
+bool has_attributes(const Graph& graph, Ref state) {
+  const auto* dict = graph.get_if<Dict>(state);
+  return state && state != Graph::none() && (dict == nullptr || !dict->entries.empty());
 }
 
 // From Python 3.11 every object has __getstate__, and that is its answer for an empty __dict__.

@@ -16,4 +16,7 @@ bool looks_like_wrapper(const WrapperTensor& wrapper);
 // What a subclass without attributes gives as its state: None, or else an empty dict.
 bool empty_state_is_none(const Profile& profile);
 
+// False for a state that is absent, None or an empty dict.
+bool has_attributes(const Graph& graph, Ref state);
+
 }  // namespace ptspec

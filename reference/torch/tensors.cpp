@@ -81,9 +81,9 @@ class TensorFinder {
   void expand(size_t parent) {
     if (nodes_[parent].tensor) return;
     const Ref ref = nodes_[parent].ref;
+    spend(mapping_cost(graph_, ref));
     for (const Entry& entry : mapping_entries(graph_, ref)) {
       const Kind kind = graph_.kind(entry.key);
-      spend(1);
       if (kind == Kind::Str || kind == Kind::Int || kind == Kind::BigInt)
         link(parent, {entry.value, entry.key});
     }
