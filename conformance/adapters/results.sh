@@ -21,7 +21,7 @@ validate() {
 
 # python_adapter RELEASE SCRIPT [ARGUMENT...]: the command, quoted for --reader or --writer.
 python_adapter() {
-  printf '%q ' "$envs/torch-$1/bin/python" "conformance/adapters/$2" "${@:3}"
+  printf '%q ' "$envs/torch-$1/bin/python" "conformance/adapters/$2" "${@:3}" | sed 's/ $//'
 }
 
 ./run --version >&2
@@ -55,7 +55,7 @@ client. [The guide for implementers](implementers.md#verdicts) explains the verd
 | 2.14 unrestricted | The same with `weights_only=False` |
 | 2.14 mmap | The same with `weights_only=False, mmap=True` |
 | libtorch reader | `torch::jit::pickle_load` of 2.14.1 |
-| libtorch writer | `torch::jit::pickle_save` of 2.14.1 on the flat input. A pass needs default `torch.load` to accept the file. |
+| libtorch writer | `torch::jit::pickle_save` of 2.14.1 on the flat input. A pass needs default `torch.load` to accept the file; "level value" marks the right value in a file that it refuses. |
 | torch.save 2.14 | `torch.save` on the flat input. A pass needs a canonical file. |
 
 TEXT

@@ -100,7 +100,12 @@ int run_validate(ValidateOptions& options) {
   const runner::Cases cases = choose_cases(options, corpus, implementation);
   // A path that cannot be written should not cost a whole run.
   for (ReportFile& each : options.reports) {
-    if (each.path) each.file = std::make_unique<OutputFile>(*each.path);
+    if (!each.path) continue;
+    std::error_code absent;
+    if (options.baseline && std::filesystem::equivalent(*each.path, *options.baseline, absent)) {
+      throw Error::usage(fmt::format("{} would overwrite the baseline", each.option));
+    }
+    each.file = std::make_unique<OutputFile>(*each.path);
   }
 
   Report report = run_suite(implementation, corpus, cases, options.adapter.pace());

@@ -5,7 +5,7 @@ ptspec_part(runner FOLDERS adapter judge report
 ptspec_embed(ptspec_runner report/report.css)
 
 if(PTSPEC_TESTS)
-  foreach(name baseline diagnosis explore protocol report trouble writer)
+  foreach(name baseline diagnosis explore page protocol report trouble writer)
     ptspec_python_test(tests/${name}_test.py)
   endforeach()
   ptspec_python_test(tests/reproducer_test.py LABELS torch)

@@ -28,6 +28,7 @@ std::string_view generalised(std::string_view word, std::string_view before) {
     return !text.empty() && text.find_first_not_of(set) == std::string_view::npos;
   };
   if (word.ends_with(".pt")) return "FILE";
+  if (word.starts_with('/')) return word.substr(word.rfind('/') + 1);
   const bool hex = word.starts_with("0x") && only(word.substr(2), "0123456789abcdefABCDEF");
   if (!hex && !only(word, "0123456789")) return word;
   const bool place = before == "offset" || before == "position" || before == "at";

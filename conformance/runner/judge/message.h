@@ -7,7 +7,7 @@
 // Makes what adapters say about like failures read alike.
 namespace ptspec::runner {
 
-// The line that tells the cause, less the file names and the numbers that vary from case to case.
+// The line that tells the cause, less the folders, files and numbers that vary from run to run.
 std::string gist(std::string_view message);
 
 std::string without_folder(std::string message, const std::filesystem::path& folder);

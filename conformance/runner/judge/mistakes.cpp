@@ -135,6 +135,7 @@ Guesses ignore_window(const Scene& scene) {
 }
 
 Guesses whole_storage(const Scene& scene) {
+  if (scene.storage.size() == scene.right.size()) return {};  // Then a plainer mistake fits.
   return {scene.storage, scene.with_signs(scene.storage, scene.tensor.conj, scene.tensor.neg),
           scene.storage.substr(std::min<size_t>(scene.view.offset, scene.storage.size()))};
 }
@@ -223,7 +224,9 @@ Guesses leave_zeros(const Scene& scene) { return {std::string(scene.right.size()
 Guesses map_deflated(const Scene& scene) {
   Guesses guesses;
   for (const uint64_t start : scene.deflated_at) {
-    guesses.push_back(scene.read(std::string_view(scene.file).substr(start), scene.view));
+    std::string raw = scene.file.substr(start, scene.storage.size());
+    if (scene.big_endian) raw = swap_words(std::move(raw), scene.word_size());
+    guesses.push_back(scene.read(raw, scene.view));
   }
   return guesses;
 }
@@ -294,7 +297,7 @@ constexpr auto kKnownMistakes = std::to_array<KnownMistake>({
     {"maps-deflated", "taking a deflated record for raw data", "zip.stored", map_deflated},
     {"count-as-data", "missing the 8-byte count before a storage", "legacy.data",
      take_count_for_data},
-    {"leaves-zeros", "leaving the data unread, as zeros,", "storage.record", leave_zeros},
+    {"leaves-zeros", "leaving the data as zeros", "storage.record", leave_zeros},
     {"count-as-bytes", "taking a storage's count of elements for bytes", "storage.size",
      take_count_for_bytes},
     {"storage-by-shape", "sizing the storage by the tensor's shape", "storage.size",

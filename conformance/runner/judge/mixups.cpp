@@ -9,18 +9,17 @@
 namespace ptspec::runner {
 namespace {
 
-// The length of a list or a tuple that has the two equally far from its ends, or 0.
-size_t mirroring_length(const Graph& graph, const std::vector<Ref>& all, Ref a, Ref b) {
+// Whether some list or tuple has the two equally far from its ends.
+bool are_mirrored(const Graph& graph, const std::vector<Ref>& all, Ref a, Ref b) {
   for (const Ref ref : all) {
     if (graph.kind(ref) != Kind::List && graph.kind(ref) != Kind::Tuple) continue;
     const std::vector<Ref> items = children(graph, ref);
     for (size_t i = 0; i < items.size(); ++i) {
       const Ref opposite = items[items.size() - 1 - i];
-      if (unwrap_tensor(graph, items[i]) == a && unwrap_tensor(graph, opposite) == b)
-        return items.size();
+      if (unwrap_tensor(graph, items[i]) == a && unwrap_tensor(graph, opposite) == b) return true;
     }
   }
-  return 0;
+  return false;
 }
 
 }  // namespace
@@ -42,14 +41,12 @@ std::vector<Mistake> find_mixups(const std::filesystem::path& file, const Expect
     found.push_back(mistake("one-view-per-storage", "mixing up the tensors on a shared storage",
                             "storage.sharing"));
   }
-  // Of two items, any mix-up looks like a reversal.
-  if (const size_t length = mirroring_length(graph, all, witness->tensor, *taken); length > 0) {
-    found.push_back(mistake("reverses-items", "reversing a list or a tuple", "pickle.containers",
-                            length > 2 ? Fit::Close : Fit::Loose));
+  if (are_mirrored(graph, all, witness->tensor, *taken)) {
+    found.push_back(
+        mistake("reverses-items", "reversing a list or a tuple", "pickle.containers", Fit::Loose));
   }
-  found.push_back(mistake("wrong-tensor",
-                          "taking another tensor, as by a slip of the memo or the stack,",
-                          "pickle.memo", Fit::Loose));
+  found.push_back(
+      mistake("wrong-tensor", "putting another tensor in its place", "pickle.memo", Fit::Loose));
   return found;
 }
 

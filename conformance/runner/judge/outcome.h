@@ -8,7 +8,7 @@
 
 namespace ptspec::runner {
 
-// A loose mistake gives the answers of several close ones too.
+// Other mistakes often give the answer of a loose one by chance.
 enum class Fit : bool { Close, Loose };
 
 // A known way to go wrong.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "conformance/runner/adapter/lines.h"
 #include "conformance/runner/report/formats.h"
@@ -9,6 +10,8 @@
 
 namespace ptspec::runner {
 namespace {
+
+constexpr size_t kRefusalsListed = 8;
 
 // Renderers differ in what they make of a code span that holds a bar or a backquote, so no text is
 // put in one. A character reference is text in all of them, and ends links and mentions too.
@@ -62,7 +65,9 @@ std::string matrix_table(const MatrixSection& section, std::span<const Report> r
 std::string causes_table(const std::vector<Group>& groups) {
   if (groups.empty()) return "";
   std::string text = table_head({"Verdict", "Cause", "Cases", "For example", "Found"});
+  size_t refusals = 0;
   for (const Group& group : groups) {
+    if (group.verdict == Verdict::Refused && ++refusals > kRefusalsListed) continue;
     const Result& first = *group.results[0];
     const auto known = std::ranges::count_if(group.results, &Result::known);
     text += table_line({std::string(name_of(group.verdict)), escape_markdown(group.headline),
@@ -71,7 +76,29 @@ std::string causes_table(const std::vector<Group>& groups) {
                         escape_markdown(first.item.id),
                         escape_markdown(first_line(first.outcome.detail))});
   }
+  if (refusals > kRefusalsListed) {
+    text += table_line({"refused", counted(refusals - kRefusalsListed, "rarer cause"), "", "", ""});
+  }
   return text + '\n';
+}
+
+// The simplest case of each new cause, in full.
+std::string failures_list(const Report& report) {
+  std::string text;
+  for (const Group& group : group_failures(report, Known::Omit)) {
+    const Result& first = *group.results[0];
+    text += fmt::format("### {}\n\n", escape_markdown(first.item.id));
+    for (const Fact& fact : facts_of(first)) {
+      text += fmt::format("- **{}**", fact.label);
+      std::string_view gap = " ";
+      for (const std::string_view line : lines_of(fact.text)) {
+        text += fmt::format("{}{}", std::exchange(gap, " &#8629; "), escape_markdown(line));
+      }
+      text += '\n';
+    }
+    text += '\n';
+  }
+  return text;
 }
 
 std::string markdown_section(const Report& report) {
@@ -96,6 +123,7 @@ std::string to_markdown(std::span<const Report> reports) {
       "error. A case counts under the features of its own tier.\n\n";
   for (const MatrixSection& section : matrix_of(reports)) text += matrix_table(section, reports);
   for (const Report& report : reports) text += markdown_section(report);
+  if (reports.size() == 1) text += failures_list(reports[0]);
   text.pop_back();
   return text;
 }

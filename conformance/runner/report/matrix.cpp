@@ -5,11 +5,16 @@
 #include <algorithm>
 #include <functional>
 #include <set>
+#include <tuple>
 
 namespace ptspec::runner {
 namespace {
 
 using corpus::Tier;
+
+bool is_graver(const Outcome& a, const Outcome& b) {
+  return std::tie(a.verdict, a.level) < std::tie(b.verdict, b.level);
+}
 
 void add_row(MatrixSection& section, MatrixRow row, std::span<const Report> reports,
              const std::function<bool(const corpus::Case&)>& counts) {
@@ -20,7 +25,7 @@ void add_row(MatrixSection& section, MatrixRow row, std::span<const Report> repo
       ++cell.total;
       if (result.outcome.verdict == Verdict::Pass) {
         ++cell.passed;
-      } else if (cell.worst == nullptr || result.outcome.verdict < cell.worst->outcome.verdict) {
+      } else if (cell.worst == nullptr || is_graver(result.outcome, cell.worst->outcome)) {
         cell.worst = &result;
       }
     }
@@ -47,8 +52,13 @@ MatrixSection features_of_tier(std::span<const Report> reports, Tier tier) {
 
 std::string Cell::text() const {
   if (total == 0) return "";
-  return fmt::format("{}/{}{}{}", passed, total, worst == nullptr ? "" : " ",
-                     worst == nullptr ? "" : name_of(worst->outcome.verdict));
+  if (worst == nullptr) return fmt::format("{}/{}", passed, total);
+  // A file that holds the right value is not what most people mean by wrong.
+  const Outcome& outcome = worst->outcome;
+  if (outcome.level >= Level::Value) {
+    return fmt::format("{}/{} level {}", passed, total, name_of(*outcome.level));
+  }
+  return fmt::format("{}/{} {}", passed, total, name_of(outcome.verdict));
 }
 
 std::vector<MatrixSection> matrix_of(std::span<const Report> reports) {

@@ -52,14 +52,14 @@ class Baseline(RunnerTest):
 
     def test_it_survives_editors_and_keeps_its_comments(self):
         self.path.write_bytes(
-            b"\xef\xbb\xbf# ours\r\n\r\n  valid/view/offset\trefused # see 12\r\nvalid/dtype/float32"
+            b"\xef\xbb\xbf# ours\r\n\r\n  valid/view/offset\trefused # soon\r\nvalid/dtype/float32"
         )
         self.assertTrue(self.run_with("if case != 'transposed': refuse('no')")["ok"])
         self.run_with("if case != 'float32': refuse('no')", "--update-baseline")
         self.assertEqual(
             self.path.read_text(),
             "version 1\n# ours\n\n"
-            "valid/view/offset refused  # see 12\nvalid/view/transposed refused\n",
+            "valid/view/offset refused  # soon\nvalid/view/transposed refused\n",
         )
 
     def test_a_partial_run_updates_nothing(self):
@@ -68,6 +68,10 @@ class Baseline(RunnerTest):
         for partial in (["--only", FEW[0]], ["--shard=1/2"], ["--time-limit=0.1", "--jobs=1"]):
             self.usage_error("validate", *self.options, "--update-baseline", *slow, *partial)
             self.assertEqual(self.path.read_text(), "valid/view/offset\n")
+
+    def test_a_report_does_not_overwrite_it(self):
+        self.path.write_text("valid/view/offset\n")
+        self.assertIn("overwrite", self.usage_error("validate", *self.options, "--json", self.path))
 
     def test_a_bad_baseline_is_named_with_its_line(self):
         self.assertIn("--update-baseline makes it", self.usage_error("validate", *self.options))

@@ -38,6 +38,9 @@ class Explore(RunnerTest):
         self.assertEqual(list(self.scratch.iterdir()), [])
         self.assertIn("ignoring strides", self.discover(*faulty("ignores-strides"))[0])
 
+    def test_the_diagnosis_holds_on_the_least_tensor(self):
+        self.assertIn("ignoring the neg bit", self.discover(*faulty("ignores-neg"))[0])
+
     def test_our_own_reader_and_writer_pass(self):
         self.succeed("explore", "--count=100", "--reader", f"{OURS} tensors", cwd=self.scratch)
         writer = OURS + " write {} -o {out}"

@@ -14,6 +14,7 @@ from conformance.support import testing
 CORPUS = testing.ROOT / "corpus"
 PYTHON = f"{shlex.quote(sys.executable)} -B -S"
 FEW = ("valid/dtype/float32", "valid/view/offset", "valid/view/transposed")
+MARKUP = '</td><script>alert("1")</script>]]>&amp; | `a` [b](c) ![d](e) **f** @g \x1b[31m\x01\u202e'
 
 _MOCK = """\
 import json, os, sys
@@ -45,7 +46,8 @@ def only(*patterns: str) -> list[str]:
 def faulty(fault: str) -> list[str]:
     """The options for the reader with one planted fault."""
     script = shlex.quote(str(Path(__file__).with_name("long_lived_faulty.py")))
-    return ["--long-lived", "--reader", f"{PYTHON} {script} {shlex.quote(fault)}"]
+    folders = shlex.quote(f"{testing.ROOT}:{testing.ROOT / 'conformance' / 'adapters'}")
+    return ["--long-lived", "--reader", f"env PYTHONPATH={folders} {PYTHON} {script} {fault}"]
 
 
 class RunnerTest(testing.TestCase):

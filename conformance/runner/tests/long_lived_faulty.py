@@ -8,7 +8,8 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from conformance.adapters import serving
+import serving
+
 from conformance.faulty.reading.checkpoint import read
 from conformance.faulty.reading.faults import Refused, fault, planted
 

@@ -8,10 +8,9 @@ from xml.etree import ElementTree
 
 import jsonschema
 
-from conformance.runner.tests.harness import FEW, RunnerTest, only
+from conformance.runner.tests.harness import FEW, MARKUP, RunnerTest, only
 from conformance.support import testing
 
-MARKUP = '</td><script>alert("1")</script>]]>&amp; | `a` [b](c) ![d](e) **f** @g \x1b[31m\x01\u202e'
 MIXED = """
     if case == 'float32': refuse('no floats in ' + file)
     if case == 'transposed': rows[0]['shape'].reverse()
@@ -64,9 +63,17 @@ class Reports(RunnerTest):
         for text in (self.printed, reports["markdown"], reports["html"].split("</table>")[1]):
             self.assertLess(text.index("reversing the shape"), text.index("no floats in FILE"))
 
+    def test_each_format_shows_the_expression_the_rule_and_the_rerun(self):
+        reports = self.all_formats(MIXED)
+        for text in map(str, reports.values()):
+            for words in ("reshape(3, 4).t()", "tensor.strides", "--only valid/view/transposed"):
+                self.assertIn(words, text)
+
     def test_like_refusals_are_one_group(self):
-        self.all_formats("refuse(f'{file}: bad opcode 0x95 at offset {len(file)}')")
-        self.assertIn("refused: FILE: bad opcode 0x95 at offset N (3 cases)", self.printed)
+        self.all_formats(
+            "refuse(f'/src/{case}/zip.go: {file}: bad opcode 0x95 at offset {len(file)}')"
+        )
+        self.assertIn("refused: zip.go: FILE: bad opcode 0x95 at offset N (3 cases)", self.printed)
 
     def test_junit_fails_exactly_when_the_run_does(self):
         baseline = self.scratch / "known"

@@ -133,7 +133,14 @@ class Pace(RunnerTest):
         self.assertLessEqual(len(shards[0]) - len(shards[2]), 1)
 
     def test_bad_numbers_are_refused(self):
-        for option in "--shard=0/2 --shard=3/2 --shard=1 --shard=1/2x --jobs=0 --timeout=0".split():
+        for option in [
+            "--shard=0/2",
+            "--shard=3/2",
+            "--shard=1",
+            "--shard=1/2x",
+            "--jobs=0",
+            "--timeout=0",
+        ]:
             self.assertIn(option.split("=")[0], self.usage_error("validate", option))
 
     def test_a_run_that_the_time_limit_cuts_short_is_not_ok(self):
