@@ -22,8 +22,9 @@ Checkpoint state_dict(int64_t tensors, int64_t bytes_each) {
   std::vector<ptspec::Entry> entries;
   for (int64_t i = 0; i < tensors; ++i) {
     std::string data(bytes_each, static_cast<char>(1 + i % 100));
-    entries.push_back({graph.str("layer." + std::to_string(i)),
-                       make_tensor(graph, ptspec::DType::Float32, {bytes_each / 4}, std::move(data))});
+    entries.push_back(
+        {graph.str("layer." + std::to_string(i)),
+         make_tensor(graph, ptspec::DType::Float32, {bytes_each / 4}, std::move(data))});
   }
   checkpoint.root = graph.ordered_dict(std::move(entries));
   return checkpoint;
@@ -37,11 +38,14 @@ double peak_kib() {
 
 // One run only: a second would find the first one's memory and file already in place.
 void measure(const std::function<void()>& work) {
-  benchmark::RegisterBenchmark("work", [&](benchmark::State& state) {
-    const double before = peak_kib();
-    while (state.KeepRunning()) work();
-    state.counters["growth_kib"] = peak_kib() - before;
-  })->Iterations(1)->Unit(benchmark::kSecond);
+  benchmark::RegisterBenchmark("work",
+                               [&](benchmark::State& state) {
+                                 const double before = peak_kib();
+                                 while (state.KeepRunning()) work();
+                                 state.counters["growth_kib"] = peak_kib() - before;
+                               })
+      ->Iterations(1)
+      ->Unit(benchmark::kSecond);
   benchmark::RunSpecifiedBenchmarks();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference/pickle/unpickler.h"
+#include "reference/pickle/unpickle.h"
 
 namespace ptspec::pickle {
 

@@ -5,7 +5,7 @@
 
 #include "reference/object/integer.h"
 #include "reference/pickle/testing.h"
-#include "reference/pickle/unpickler.h"
+#include "reference/pickle/unpickle.h"
 #include "reference/support/testing.h"
 
 namespace ptspec::pickle {

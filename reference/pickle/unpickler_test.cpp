@@ -1,10 +1,9 @@
 // Streams that Python 3 reads but does not write. What it writes is read back in pickler_test.cpp.
-#include "reference/pickle/unpickler.h"
-
 #include <gmock/gmock.h>
 
 #include "reference/object/walk.h"
 #include "reference/pickle/testing.h"
+#include "reference/pickle/unpickle.h"
 #include "reference/support/testing.h"
 
 namespace ptspec::pickle {

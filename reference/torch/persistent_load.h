@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "reference/pickle/unpickler.h"
+#include "reference/pickle/unpickle.h"
 #include "reference/support/error.h"
 #include "reference/torch/evidence.h"
 #include "reference/torch/profile.h"

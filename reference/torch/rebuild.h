@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference/pickle/unpickler.h"
+#include "reference/pickle/unpickle.h"
 #include "reference/torch/checkpoint.h"
 #include "reference/torch/evidence.h"
 

@@ -66,7 +66,8 @@ TEST_F(TensorPaths, ReducedContainersAreEnteredAndOtherObjectsAreNot) {
 }
 
 TEST_F(TensorPaths, LibtorchsTypeTagsAreLookedThrough) {
-  const Ref list = graph.call(graph.global("torch.jit._pickle", "build_tensorlist"), {graph.list({tensor})});
+  const Ref list =
+      graph.call(graph.global("torch.jit._pickle", "build_tensorlist"), {graph.list({tensor})});
   const Ref root = graph.call(graph.global("torch.jit._pickle", "restore_type_tag"),
                               {graph.dict({{graph.str("w"), list}}), graph.str("Dict[str, Any]")});
   EXPECT_THAT(paths(root), ElementsAre("['w'][0]"));

@@ -15,7 +15,7 @@ TorchPickler::TorchPickler(const Checkpoint& checkpoint, Sink& sink, Observer* o
       checkpoint_(checkpoint),
       profile_(checkpoint.profile),
       legacy_(profile_.container == Container::Legacy),
- counted_(!legacy_ && has(profile_.torch, Feature::CountedKeys)) {
+      counted_(!legacy_ && has(profile_.torch, Feature::CountedKeys)) {
   if (counted_) make_counted_keys();
 }
 
