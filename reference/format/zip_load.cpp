@@ -56,6 +56,7 @@ class ZipLoader {
     checkpoint_.root = unpickled.root;
     detect_layout();
     for (const WantedStorage& wanted : loader_.storages()) attach(wanted);
+    if (repair_ == Repair::No) verify_unused_storages();
     detect_options(pickle);
     in_pickle([&] { rebuild(checkpoint_, unpickled, evidence_); });
     keep_addresses();
@@ -156,6 +157,17 @@ class ZipLoader {
     } catch (Error& error) {
       error.set_place({.path = path_to(checkpoint_.graph, checkpoint_.root, wanted.storage)});
       throw;
+    }
+  }
+
+  // Nothing else would read these, and a file with damaged storage bytes must not pass as sound.
+  void verify_unused_storages() const {
+    constexpr std::string_view kFolder = "data/";
+    for (const Record& record : archive_.records()) {
+      if (record.name.starts_with(kFolder) &&
+          loader_.find(record.name.substr(kFolder.size())) == nullptr) {
+        record.data->verify();
+      }
     }
   }
 
