@@ -122,7 +122,8 @@ Object list() { return Object::steal(PyList_New(0)); }
 Object dict() { return Object::steal(PyDict_New()); }
 
 Object str(std::string_view text) {
-  return Object::steal(PyUnicode_DecodeUTF8(text.data(), length_of(text), "surrogatepass"));
+  return Object::steal(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogatepass"));
 }
 
 Object bytes(std::string_view data) {

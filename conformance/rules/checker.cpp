@@ -14,8 +14,9 @@
 namespace ptspec::rules {
 namespace {
 
+// To be called in the handler of `error`.
 void rethrow_unless_fault_of_file(const Error& error) {
-  if (error.kind() == Error::Kind::Io || error.kind() == Error::Kind::Usage) throw error;
+  if (error.kind() == Error::Kind::Io || error.kind() == Error::Kind::Usage) throw;
 }
 
 const Archive* archive_of(const LoadReport& report) {

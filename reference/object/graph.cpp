@@ -90,12 +90,14 @@ struct Graph::Arena {
   }
 
   void remove_last() {
+// NOLINTBEGIN(bugprone-macro-parentheses): Name is a type.
 #define PTSPEC_REMOVE(Name)                        \
   case Kind::Name:                                 \
     std::get<std::deque<Name>>(values).pop_back(); \
     break;
     switch (slots.back().kind) { PTSPEC_KINDS(PTSPEC_REMOVE) }
 #undef PTSPEC_REMOVE
+    // NOLINTEND(bugprone-macro-parentheses)
     slots.pop_back();
   }
 

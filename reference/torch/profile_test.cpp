@@ -18,8 +18,8 @@ TEST(Tables, RowsAreInTheOrderOfTheirEnums) {
 TEST(Profile, ItsTextGivesItBack) {
   for (const char* text :
        {"2.14,linux", "1.5,windows,zip", "0.4,linux,legacy", "2.6,linux-gcc8,legacy,python=3.9",
-        "2.14,macos,protocol=5,pickler=python,crc=off,alignment=1,skip_data=on,late_byteorder="
-        "on"}) {
+        "2.14,macos,protocol=5,pickler=python,crc=off",
+        "2.14,linux,alignment=1,skip_data=on,late_byteorder=on"}) {
     EXPECT_EQ(to_string(parse_profile(text)), text);
   }
 }

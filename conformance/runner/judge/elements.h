@@ -39,7 +39,7 @@ std::string map_elements(std::string_view bytes, Change change) {
   std::string result;
   for (; bytes.size() >= sizeof(T); bytes.remove_prefix(sizeof(T))) {
     T element;
-    std::memcpy(&element, bytes.data(), sizeof(T));
+    bytes.copy(reinterpret_cast<char*>(&element), sizeof(T));
     const auto changed = change(element);
     result.append(reinterpret_cast<const char*>(&changed), sizeof(changed));
   }
