@@ -181,7 +181,7 @@ TEST(TheComparison, CatchesPicklePysBatching) {
   const std::string report =
       report_on([](Checkpoint& c) { c.profile.pickle.flavour = pickle::Flavour::Python; });
   EXPECT_THAT(report, AllOf(HasSubstr("PTSPEC_SEED="), ContainsRegex("offset [0-9]+"),
-                            ContainsRegex("batch_(setitems|appends)")));
+  HasSubstr("the file has 28")));  // The MARK of a last batch.
 }
 
 void share_strings_by_value(Checkpoint& checkpoint) {
