@@ -82,7 +82,11 @@ Checkpoint loadable_checkpoint(Choices& choices, bool for_mmap) {
   plan = choices.one_in(2) ? without(plan, {"sparse"}) : without(plan, {"subclass", "attributes"});
   if (plan.base.torch < Version{2, 4}) plan = without(plan, {"wrapper-subclass"});
   const Version older = choices.pick<Version>({{1, 6}, {1, 9}, {1, 13}, {2, 1}, {2, 6}, {2, 8}});
-  if (choices.one_in(2)) plan.base.torch = std::min(plan.base.torch, older);
+  if (older < plan.base.torch && choices.one_in(2)) {
+    plan.base.torch = older;
+    // Later releases lack the function by which 1.13 rebuilds a CSR tensor.
+    if (older == Version{1, 13}) plan = without(plan, {"sparse"});
+  }
   plan.base.host = choices.pick({Host::Linux, Host::MacOS, Host::Windows});
   return generate::generate(choices, plan);
 }
