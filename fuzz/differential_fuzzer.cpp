@@ -20,9 +20,10 @@ ptspec::generate::Plan started_plan() {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace ptspec;
   static generate::Plan plan = started_plan();
-  // A graph of 8 values or more may have thousands of items, and take a hundred times as long. A
-  // checksum decides, since mutation would hand a decision down until all inputs were slow.
-  plan.size = update_crc(0, fuzz::as_text(data, size)) % 64 == 1 ? 24 : 7;
+  // A large graph takes a hundred times as long. A checksum decides, since mutation would hand a
+  // decision down until all inputs were slow.
+  plan.large = update_crc(0, fuzz::as_text(data, size)) % 256 == 1;
+  plan.size = plan.large ? 12 : 3;
   generate::Choices choices({data, size});
   const Checkpoint checkpoint = generate::generate(choices, plan);
   if (const oracle::Mismatch mismatch = oracle::compare_saves(checkpoint).mismatch) {

@@ -66,7 +66,7 @@ def baselines() -> Iterator[bytes]:
 
 def decisions() -> Iterator[bytes]:
     """The differential target takes any bytes, so these only spread out where it starts."""
-    return (hashlib.shake_128(bytes([n])).digest(n) for n in range(1, 201))
+    return (hashlib.shake_128(bytes([n])).digest(1 + n % 96) for n in range(200))
 
 
 def read(name: str) -> str:

@@ -105,7 +105,7 @@ Ref any_container(Draft& draft) {
                         {10, draft.allows("ordered-dict"), any_ordered_dict},
                         {10, sequences, any_list},
                         {10, sequences, any_tuple},
-                        {1, draft.budget >= 8, any_crowd}});
+                        {1, draft.plan.large && draft.budget >= 8, any_crowd}});
 }
 
 std::vector<Ref> some_values(Draft& draft) {

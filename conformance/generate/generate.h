@@ -15,6 +15,7 @@ struct Plan {
   // Also what no tag names: pickle.py, a prefix, torch's own string objects, and values that torch
   // refuses to save or to load.
   bool internals = false;
+  bool large = true;  // Also containers of hundreds of items, and lengths near 65,536.
 };
 
 // The tags whose graphs say exactly what the live object is.

@@ -11,9 +11,9 @@ namespace ptspec::generate {
 namespace {
 
 // Lengths at which an opcode's length field, or a frame, runs out.
-size_t edge_length(Choices& choose) {
-  const size_t edge = choose.one_in(4) ? 65'536 : 256;
-  return edge - 8 + choose.below(12);
+size_t edge_length(Draft& draft) {
+  const size_t edge = draft.plan.large && draft.choose.one_in(4) ? 65'536 : 256;
+  return edge - 8 + draft.choose.below(12);
 }
 
 std::string random_bytes(Choices& choose, size_t length) {
@@ -78,7 +78,7 @@ std::string any_text(Draft& draft) {
   if (kind < 70) return std::string(choose.pick(kTorchWords));
   if (kind < 78) return {static_cast<char>(choose.between('A', 'z'))};
   if (kind < 98) return odd_text(draft);
-  std::string text(edge_length(choose), 'x');
+  std::string text(edge_length(draft), 'x');
   return text;
 }
 
@@ -145,7 +145,7 @@ Ref any_string(Draft& draft) {
 
 Ref any_bytes(Draft& draft) {
   Choices& choose = draft.choose;
-  const size_t length = choose.one_in(10) ? edge_length(choose) : choose.below(4);
+  const size_t length = choose.one_in(10) ? edge_length(draft) : choose.below(4);
   // At protocol 2 bytes travel as text, and one character of text is a singleton.
   std::string data = length == 1 ? std::string{static_cast<char>(choose.between('0', 'z'))}
                                  : random_bytes(choose, length);

@@ -15,9 +15,9 @@ namespace {
 constexpr uint64_t kUsualElements = 600;
 
 // A size or an offset near the largest number that one byte holds, or two.
-int64_t edge_count(Choices& choose) {
-  const int64_t edge = choose.one_in(16) ? 65'536 : 256;
-  return edge + choose.between(-1, 1);
+int64_t edge_count(Draft& draft) {
+  const int64_t edge = draft.plan.large && draft.choose.one_in(16) ? 65'536 : 256;
+  return edge + draft.choose.between(-1, 1);
 }
 
 size_t any_rank(Draft& draft) {
@@ -97,7 +97,7 @@ Dims any_size(Draft& draft) {
   if (size.empty()) return size;
   choose.shuffle(size);
   if (element_count(size) <= 6 && choose.one_in(12)) {
-    const int64_t length = edge_count(choose);
+    const int64_t length = edge_count(draft);
     if (length > 300) std::ranges::fill(size, 1);
     size[choose.below(size.size())] = length;
   }
@@ -152,7 +152,7 @@ Tensor dense_of(Draft& draft, DType dtype, const Dims& size) {
   Choices& choose = draft.choose;
   Tensor tensor{{}, dtype, 0, size, any_strides(draft, size)};
   if (draft.sometimes("offset", 4)) {
-    tensor.offset = choose.one_in(10) ? edge_count(choose) : choose.between(1, 20);
+    tensor.offset = choose.one_in(10) ? edge_count(draft) : choose.between(1, 20);
   }
   const int64_t slack = draft.sometimes("offset", 6) ? choose.between(1, 9) : 0;
   tensor.storage = any_storage(draft, dtype, tensor.offset + extent(size, tensor.stride) + slack);

@@ -79,12 +79,12 @@ def reduce(obj: Any, protocol: int) -> Named | Reduced:
     """What a pickler learns about an object of a type that it has no opcode for."""
     answer = _ask(obj, protocol)
     if isinstance(answer, str):
-        module = pickle.whichmodule(obj, answer)
+        module = vars(pickle)["whichmodule"](obj, answer)
         code = vars(copyreg)["_extension_registry"].get((module, answer), 0)
         return Named(module, answer, code if protocol >= 2 else 0)
-    function, args, state, items, pairs, setter = (*answer, None, None, None, None)[:6]
-    is_new, function, args, kwargs = _split_call(function, args, protocol)
-    kept = bool(args) and _split_call(*_ask(obj, protocol)[:2], protocol)[2] is args
+    state, items, pairs, setter = (*answer, None, None, None, None)[2:6]
+    is_new, function, args, kwargs = _split_call(answer, protocol)
+    kept = bool(args) and _split_call(_ask(obj, protocol), protocol)[2] is args
     items, pairs = list(items or ()), list(pairs or ())
     return Reduced(is_new, function, args, kwargs, kept, state, items, pairs, setter)
 
@@ -99,7 +99,8 @@ def _ask(obj: Any, protocol: int) -> Any:
     return obj.__reduce_ex__(protocol)
 
 
-def _split_call(function: Any, args: Any, protocol: int) -> tuple[bool, Any, Any, Any]:
+def _split_call(answer: Any, protocol: int) -> tuple[bool, Any, Any, Any]:
+    function, args = answer[:2]
     name = getattr(function, "__name__", "") if protocol >= 2 else ""
     if name == "__newobj_ex__" and protocol < 4 and "__new__" not in vars(args[0]):
         # The file then names the class that defines __new__, which a graph could not tell.

@@ -19,7 +19,7 @@ vars(_PICKLE_PY).update(Pickler=pickle._Pickler, dump=vars(pickle)["_dump"])
 
 
 # Later imports inside torch add to what weights_only allows.
-_SAFE_GLOBALS = getattr(torch.serialization, "get_safe_globals", list)()
+_SAFE_GLOBALS: list[object] = getattr(torch.serialization, "get_safe_globals", list)()
 
 
 def versions() -> tuple[str, str]:
