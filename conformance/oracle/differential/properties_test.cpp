@@ -35,6 +35,15 @@ Plan without(Plan plan, std::initializer_list<const char*> tags) {
   return plan;
 }
 
+// torch.load fills the storages of a legacy file last. A tensor that it checks on the spot is
+// checked against uninitialised memory, and so loads or fails by chance.
+Plan with_a_definite_load(Choices& choices, const Plan& plan) {
+  if (choices.one_in(2)) return without(plan, {"legacy"});
+  const bool checks_indices = plan.base.torch < Version{1, 9};
+  return checks_indices ? without(plan, {"nested-tensor", "sparse"})
+                        : without(plan, {"nested-tensor"});
+}
+
 TEST(WholeFiles, EqualTorchsForRandomGraphs) {
   std::map<std::string, int> met;
   int refused = 0;
@@ -73,6 +82,7 @@ TEST(WholeFiles, EqualTorchsForRealObjects) {
 // It moves storages to the CPU here, and makes every bare storage a typed one.
 Checkpoint loadable_checkpoint(Choices& choices, bool for_mmap) {
   Plan plan = without(full_plan(), {"device", "skip-data", "bare-storage"});
+  plan = with_a_definite_load(choices, plan);
   plan.internals = false;
   // pickle rebuilds an object that its own arguments lead back to from contents that are not
   // complete yet, and a tensor's attributes are such arguments.
@@ -113,7 +123,7 @@ Checkpoint nearly_plain_checkpoint(Choices& choices) {
                           "numpy", "modules", "other-mappings", "subclass", "wrapper-subclass"}) {
     if (!choices.one_in(4)) plan.allowed.erase(tag);
   }
-  return generate::generate(choices, plan);
+  return generate::generate(choices, with_a_definite_load(choices, plan));
 }
 
 TEST(WeightsOnly, TheCheckerAgreesWithTorch) {
@@ -171,7 +181,7 @@ TEST(Explore, ItsPythonRebuildsTheFile) {
 
 // The report on a writer that first does `tamper` to what it is given.
 std::string report_on(const std::function<void(Checkpoint&)>& tamper) {
-  Plan plan = without(full_plan(), {"legacy", "skip-data", "sets", "objects"});
+  Plan plan = without(full_plan(), {"legacy", "skip-data", "sets", "objects", "bytes"});
   plan.internals = false;
   const Property property = [&](Checkpoint checkpoint) {
     const std::string file = torch_save(materialise(checkpoint), checkpoint.profile);
@@ -185,7 +195,7 @@ TEST(TheComparison, CatchesPicklePysBatching) {
   const std::string report =
       report_on([](Checkpoint& c) { c.profile.pickle.flavour = pickle::Flavour::Python; });
   EXPECT_THAT(report, AllOf(HasSubstr("PTSPEC_SEED="), ContainsRegex("offset [0-9]+"),
-  HasSubstr("the file has 28")));  // The MARK of a last batch.
+                            HasSubstr("the file has 28")));  // The MARK of a last batch.
 }
 
 void share_strings_by_value(Checkpoint& checkpoint) {
