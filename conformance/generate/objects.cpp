@@ -72,7 +72,8 @@ Ref builtin_call(Draft& draft) {
 
 Ref named_object(Draft& draft) {
   // torch.load gives a stand-in for a storage class.
-  if (draft.plan.internals && draft.choose.one_in(8)) return draft.graph.global("torch", "FloatStorage");
+  if (draft.plan.internals && draft.choose.one_in(8))
+    return draft.graph.global("torch", "FloatStorage");
   using Name = std::pair<const char*, const char*>;
   const auto [module, name] = draft.choose.pick<Name>({{"builtins", "int"},
                                                        {"builtins", "str"},
@@ -81,7 +82,7 @@ Ref named_object(Draft& draft) {
                                                        {"builtins", "ValueError"},
                                                        {"collections", "OrderedDict"},
                                                        {"collections", "deque"},
-                                                       
+
                                                        {"torch", "Tensor"},
                                                        {"torch._utils", "_rebuild_tensor_v2"},
                                                        {kFixtures, "Plain.Inner"}});
