@@ -81,7 +81,22 @@ Ref new_value(Draft& draft) {
                         {12, made, any_made_object}});
 }
 
-Ref finished_value(Draft& draft) { return draft.choose.pick(draft.finished); }
+// Whether tuples and arguments alone lead from `ref` to an open value that is not memoised yet.
+// Placed here, it would close a cycle that Python cannot build.
+bool closes_immutable_cycle(const Draft& draft, Ref ref) {
+  const auto barred = draft.open.begin() + static_cast<ptrdiff_t>(cycle_targets(draft));
+  if (std::ranges::count(barred, draft.open.end(), ref, &Draft::Open::ref) != 0) return true;
+  const auto* object = draft.graph.get_if<Object>(ref);
+  const auto* tuple = draft.graph.get_if<Tuple>(object != nullptr ? object->args : ref);
+  return tuple != nullptr && std::ranges::any_of(tuple->items, [&](Ref item) {
+           return closes_immutable_cycle(draft, item);
+         });
+}
+
+Ref finished_value(Draft& draft) {
+  const Ref ref = draft.choose.pick(draft.finished);
+  return closes_immutable_cycle(draft, ref) ? new_value(draft) : ref;
+}
 
 }  // namespace
 

@@ -87,6 +87,21 @@ TEST(Generate, TakesAnyBytesAsItsChoices) {
   }
 }
 
+// A tuple inside a list may hold an outer tuple, but must not then be reused directly in that one.
+TEST(Generate, ClosesNoCycleOfTuplesAlone) {
+  const Plan plan{.allowed = {"zip", "protocol-2", "int8", "sequences", "nested-containers",
+                              "shared-objects", "cycles"},
+                  .size = 40,
+                  .large = false};
+  for (uint64_t seed = 0; seed < 20'000; ++seed) {
+    Choices choices(seed);
+    const Checkpoint checkpoint = generate(choices, plan);
+    if (!census(checkpoint.graph, checkpoint.root).has_cycle) continue;
+    NullSink sink;
+    ASSERT_NO_THROW(save(checkpoint, sink)) << seed;
+  }
+}
+
 TEST(Shrink, LeavesOneTensorWithTheLeastThatFails) {
   const Checkpoint shrunk =
       shrunk_for([](const Tensor& t) { return t.size.size() >= 3 && t.offset >= 5; });
