@@ -82,7 +82,7 @@ def growth(what: str, tenth: Costs, whole: Costs) -> Row:
 
 def table(meter: Meter, folder: Path, options: argparse.Namespace) -> list[Row]:
     def measure(tensors: int, bytes_each: int, with_torch: bool = False) -> Costs:
-        print(f"measuring {tensors:,} tensors of {bytes_each:,} bytes", file=sys.stderr)
+        print(f"measuring {tensors:,} x {bytes_each:,} bytes", file=sys.stderr)
         shape = (tensors, bytes_each // 4 * 4)
         rounds = range(options.rounds)
         return best_of([measure_once(meter, folder, shape, with_torch) for _ in rounds])
@@ -118,7 +118,7 @@ def parse_options() -> argparse.Namespace:
     memory = Path("/dev/shm")
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("--bin", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--rounds", type=int, default=5, help="keep the best of so many runs")
+    parser.add_argument("--rounds", type=int, default=3, help="keep the best of so many runs")
     parser.add_argument("--tensors", type=int, default=100_000, help="how many tiny tensors")
     parser.add_argument("--mib", type=int, default=1024, help="the size of the large tensor")
     parser.add_argument(
