@@ -4,9 +4,12 @@ import subprocess
 import sys
 import unittest
 
+import torch
+
 from conformance.support.testing import BIN, TestCase
 
 
+@unittest.skipIf(torch.__version__ < (2, 7), "an older torch writes other records")
 class Bench(TestCase):
     def test_a_small_run_gives_every_row(self):
         options = ["--rounds=1", "--tensors=100", "--mib=1", f"--folder={self.scratch}"]

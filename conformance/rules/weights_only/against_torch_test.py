@@ -78,6 +78,7 @@ def mutate(records, rng):
     return {**records, name: bytes(data)}
 
 
+@unittest.skipIf(torch.__version__ < (2, 14), "the checker answers for torch 2.14")
 class AgainstTorch(TestCase):
     def setUp(self):
         super().setUp()
