@@ -3,10 +3,13 @@
 import os
 import unittest
 
+import torch
+
 from conformance.runner.tests.harness import RunnerTest, faulty
 from conformance.support import testing
 
 
+@unittest.skipIf(torch.__version__ < (2, 14), "explore writes the files of torch 2.14")
 class Reproducer(RunnerTest):
     def test_the_printed_python_saves_the_very_file(self):
         self.addCleanup(os.chdir, os.getcwd())
