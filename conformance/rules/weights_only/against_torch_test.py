@@ -7,6 +7,7 @@ import os
 import pickle
 import pickletools
 import random
+import sys
 import unittest
 import warnings
 import zipfile
@@ -16,7 +17,11 @@ import torch
 from torch import _weights_only_unpickler as restricted
 
 from conformance.rules import spec_text
-from conformance.support.testing import ROOT, TestCase, ptspec
+from conformance.support.testing import ROOT, SKIPPED, TestCase, ptspec
+
+if torch.__version__ < (2, 14):
+    print("skipped: the checker answers for torch 2.14, and this torch is older")
+    sys.exit(SKIPPED)
 
 # Some tensors import modules as they load, and those allow more globals.
 SAFE_AT_IMPORT = torch.serialization.get_safe_globals()
@@ -78,7 +83,6 @@ def mutate(records, rng):
     return {**records, name: bytes(data)}
 
 
-@unittest.skipIf(torch.__version__ < (2, 14), "the checker answers for torch 2.14")
 class AgainstTorch(TestCase):
     def setUp(self):
         super().setUp()
