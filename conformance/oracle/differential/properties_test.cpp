@@ -13,6 +13,7 @@
 #include "conformance/rules/compare.h"
 #include "reference/load.h"
 #include "reference/save.h"
+#include "reference/support/error.h"
 #include "reference/torch/release.h"
 
 namespace ptspec::oracle {
@@ -44,6 +45,27 @@ Plan with_a_definite_load(Choices& choices, const Plan& plan) {
                         : without(plan, {"nested-tensor"});
 }
 
+// The rarest classes come up once in some thousand graphs, so a run may lack one by chance. This
+// draws more, and compares those that have a class that is still missing.
+void compare_more_for(generate::Features& missing) {
+  const Mismatch report =
+      falsify(3 * kUsualGraphCount, generator_for(full_plan()), [&](const Checkpoint& checkpoint) {
+        if (missing.empty()) return Mismatch();
+        generate::Features classes;
+        try {
+          classes = generate::classes_of(checkpoint);
+        } catch (const Error&) {
+          return Mismatch();  // What is refused has no classes.
+        }
+        const auto has = [&](const std::string& name) { return classes.contains(name); };
+        if (std::ranges::none_of(missing, has)) return Mismatch();
+        const SaveComparison result = compare_saves(checkpoint);
+        if (!result.refused && !result.mismatch) std::erase_if(missing, has);
+        return result.mismatch;
+      });
+  EXPECT_FALSE(report) << *report;
+}
+
 TEST(WholeFiles, EqualTorchsForRandomGraphs) {
   std::map<std::string, int> met;
   int refused = 0;
@@ -56,12 +78,14 @@ TEST(WholeFiles, EqualTorchsForRandomGraphs) {
   });
   RecordProperty("refused", refused);
   RecordProperty("classes", static_cast<int>(met.size()));
-  // The rarest classes come up about once in a thousand graphs.
   if (HasFailure() || graph_count() < kUsualGraphCount) return;
   EXPECT_LT(refused, graph_count() / 20);
+  generate::Features missing;
   for (const std::string& name : generate::reachable_classes(running_profile().torch)) {
-    EXPECT_TRUE(met.contains(name)) << "no file that was compared had: " << name;
+    if (!met.contains(name)) missing.insert(name);
   }
+  if (!missing.empty()) compare_more_for(missing);
+  EXPECT_THAT(missing, testing::IsEmpty()) << "no file that was compared had these";
 }
 
 TEST(WholeFiles, EqualTorchsForRealObjects) {
@@ -91,6 +115,10 @@ Checkpoint loadable_checkpoint(Choices& choices, bool for_mmap) {
   // torch.load cannot give a class to every sparse tensor, and before 2.4 drops a wrapper's dtype.
   plan = choices.one_in(2) ? without(plan, {"sparse"}) : without(plan, {"subclass", "attributes"});
   if (plan.base.torch < Version{2, 4}) plan = without(plan, {"wrapper-subclass"});
+  // torch 1.13 cannot load the None that Python 3.11 gives as a subclass's empty state.
+  if (plan.base.torch < Version{2, 0} && plan.base.pickle.python >= Version{3, 11}) {
+    plan = without(plan, {"subclass"});
+  }
   const Version older = choices.pick<Version>({{1, 6}, {1, 9}, {1, 13}, {2, 1}, {2, 6}, {2, 8}});
   if (older < plan.base.torch && choices.one_in(2)) {
     plan.base.torch = older;
