@@ -6,10 +6,12 @@ import unittest
 
 import torch
 
-from conformance.support.testing import BIN, TestCase
+from conformance.support.testing import BIN, TestCase, skip_file
+
+if torch.__version__ < (2, 7):
+    skip_file("an older torch writes other records")
 
 
-@unittest.skipIf(torch.__version__ < (2, 7), "an older torch writes other records")
 class Bench(TestCase):
     def test_a_small_run_gives_every_row(self):
         options = ["--rounds=1", "--tensors=100", "--mib=1", f"--folder={self.scratch}"]

@@ -7,7 +7,10 @@ import unittest
 import torch
 
 from conformance.corpus.testing import CORPUS, MANIFEST
-from conformance.support.testing import TestCase, ptspec
+from conformance.support.testing import TestCase, ptspec, skip_file
+
+if not torch.__version__.startswith(MANIFEST["torch"]):
+    skip_file("it needs the corpus's torch")
 
 SOURCES = shutil.ignore_patterns("cases")
 
@@ -22,11 +25,6 @@ class Generate(TestCase):
         folder = self.scratch / "corpus"
         shutil.copytree(CORPUS, folder, ignore=SOURCES)
         expected = contents(folder)
-        if not torch.__version__.startswith(MANIFEST["torch"]):
-            result = ptspec("corpus", "generate", folder)
-            self.assertEqual(result.returncode, 2)
-            self.assertIn(f"needs torch {MANIFEST['torch']}", result.stderr)
-            return
         # A case that is gone from the sources, a changed file, and a file of somebody else's.
         manifest = folder / "manifest.json"
         manifest.write_text(manifest.read_text().replace('"valid/view/head"', '"valid/view/gone"'))

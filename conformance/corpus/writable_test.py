@@ -16,6 +16,10 @@ import torch
 
 from conformance.corpus.testing import CASES, MANIFEST, VALID, globals_of, opcodes_of
 from conformance.rules import spec_text
+from conformance.support.testing import skip_file
+
+if not torch.__version__.startswith(MANIFEST["torch"]):
+    skip_file("it needs the corpus's torch")
 
 # torch.save never passes a buffer_callback, which these need.
 OUT_OF_BAND = {"NEXT_BUFFER", "READONLY_BUFFER"}
@@ -53,7 +57,6 @@ def writable_functions():
     return found
 
 
-@unittest.skipUnless(torch.__version__.startswith(MANIFEST["torch"]), "needs the corpus's torch")
 class Writable(unittest.TestCase):
     def test_opcodes(self):
         writable = writable_opcodes()

@@ -7,7 +7,6 @@ import os
 import select
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +30,7 @@ def find_browser() -> str:
     names = ("chromium", "chromium-browser", "google-chrome")
     program = os.environ.get("PTSPEC_BROWSER") or next(filter(None, map(shutil.which, names)), None)
     if not program:
-        print("skipped: no chromium on PATH, and PTSPEC_BROWSER is not set")
-        sys.exit(testing.SKIPPED)
+        testing.skip_file("no chromium on PATH, and PTSPEC_BROWSER is not set")
     return program
 
 

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("PTSPEC_BIN", ROOT / "build" / "bin"))
@@ -23,11 +23,16 @@ def ptspec(*arguments: object, **options: Any) -> subprocess.CompletedProcess[st
     return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
 
 
+def skip_file(reason: str) -> NoReturn:
+    """ctest lists the file as skipped. One whose tests unittest skips, it lists as passed."""
+    print(f"skipped: {reason}")
+    sys.exit(SKIPPED)
+
+
 def samples() -> Path:
     """The folder in $PTSPEC_SAMPLES. Without one, the calling test file is skipped."""
     if not os.environ.get("PTSPEC_SAMPLES"):
-        print("skipped: PTSPEC_SAMPLES names no folder of sample files")
-        sys.exit(SKIPPED)
+        skip_file("PTSPEC_SAMPLES names no folder of sample files")
     return Path(os.environ["PTSPEC_SAMPLES"])
 
 

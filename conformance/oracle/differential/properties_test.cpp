@@ -25,6 +25,9 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
+// Among fewer graphs, chance would decide the shares that the tests demand.
+constexpr int kFewestForShares = 1'000;
+
 void expect_holds(int count, const Generator& generator, const Property& property) {
   const Mismatch report = falsify(count, generator, property);
   EXPECT_FALSE(report) << *report;
@@ -48,8 +51,10 @@ Plan with_a_definite_load(Choices& choices, const Plan& plan) {
 // The rarest classes come up once in some thousand graphs, so a run may lack one by chance. This
 // draws more, and compares those that have a class that is still missing.
 void compare_more_for(generate::Features& missing) {
+  const Generator draw = generator_for(full_plan());
+  const auto while_needed = [&](Choices& c) { return missing.empty() ? Checkpoint{} : draw(c); };
   const Mismatch report =
-      falsify(3 * kUsualGraphCount, generator_for(full_plan()), [&](const Checkpoint& checkpoint) {
+      falsify(3 * kUsualGraphCount, while_needed, [&](const Checkpoint& checkpoint) {
         if (missing.empty()) return Mismatch();
         generate::Features classes;
         try {
@@ -78,8 +83,8 @@ TEST(WholeFiles, EqualTorchsForRandomGraphs) {
   });
   RecordProperty("refused", refused);
   RecordProperty("classes", static_cast<int>(met.size()));
-  if (HasFailure() || graph_count() < kUsualGraphCount) return;
-  EXPECT_LT(refused, graph_count() / 20);
+  if (HasFailure()) return;
+  EXPECT_LT(refused, std::max(graph_count(), kFewestForShares) / 20);
   generate::Features missing;
   for (const std::string& name : generate::reachable_classes(running_profile().torch)) {
     if (!met.contains(name)) missing.insert(name);
@@ -93,12 +98,13 @@ TEST(WholeFiles, EqualTorchsForRealObjects) {
   plan.allowed = generate::all_features();
   plan.size = 8;
   generate::Features met;
-  expect_holds(graph_count() / 10, generator_for(plan), [&](const Checkpoint& checkpoint) {
+  const int count = std::max(graph_count(), kFewestForShares) / 10;
+  expect_holds(count, generator_for(plan), [&](const Checkpoint& checkpoint) {
     const SaveComparison result = compare_saves(checkpoint);
     if (!result.refused) met.merge(generate::features_of(checkpoint));
     return result.mismatch;
   });
-  if (HasFailure() || graph_count() < kUsualGraphCount) return;
+  if (HasFailure()) return;
   EXPECT_THAT(met, testing::IsSupersetOf({"numpy", "modules", "unknown-classes"}));
 }
 
@@ -159,7 +165,8 @@ TEST(WeightsOnly, TheCheckerAgreesWithTorch) {
     GTEST_SKIP() << "the checker follows the newest torch";
   int accepted = 0;
   int refused = 0;
-  const int count = graph_count() * 11 / 20;  // torch refuses to save a few.
+  const int count =
+      std::max(graph_count(), kFewestForShares) * 11 / 20;  // torch refuses to save a few.
   expect_holds(count, nearly_plain_checkpoint, [&](Checkpoint checkpoint) -> Mismatch {
     const py::Object object = materialise(checkpoint);
     std::string file;
@@ -179,8 +186,8 @@ TEST(WeightsOnly, TheCheckerAgreesWithTorch) {
   });
   RecordProperty("accepted", accepted);
   RecordProperty("refused", refused);
-  if (HasFailure() || graph_count() < kUsualGraphCount) return;
-  EXPECT_GE(accepted + refused, 5'000);
+  if (HasFailure()) return;
+  EXPECT_GE(accepted + refused, count * 10 / 11);
   EXPECT_GT(std::min(accepted, refused), count / 5);
 }
 

@@ -7,7 +7,6 @@ import os
 import pickle
 import pickletools
 import random
-import sys
 import unittest
 import warnings
 import zipfile
@@ -17,11 +16,10 @@ import torch
 from torch import _weights_only_unpickler as restricted
 
 from conformance.rules import spec_text
-from conformance.support.testing import ROOT, SKIPPED, TestCase, ptspec
+from conformance.support.testing import ROOT, TestCase, ptspec, skip_file
 
 if torch.__version__ < (2, 14):
-    print("skipped: the checker answers for torch 2.14, and this torch is older")
-    sys.exit(SKIPPED)
+    skip_file("the checker answers for torch 2.14, and this torch is older")
 
 # Some tensors import modules as they load, and those allow more globals.
 SAFE_AT_IMPORT = torch.serialization.get_safe_globals()

@@ -8,8 +8,10 @@ import torch
 from conformance.runner.tests.harness import RunnerTest, faulty
 from conformance.support import testing
 
+if torch.__version__ < (2, 14):
+    testing.skip_file("explore writes the files of torch 2.14")
 
-@unittest.skipIf(torch.__version__ < (2, 14), "explore writes the files of torch 2.14")
+
 class Reproducer(RunnerTest):
     def test_the_printed_python_saves_the_very_file(self):
         self.addCleanup(os.chdir, os.getcwd())
