@@ -16,19 +16,6 @@ std::span<const Ref> builtin_items(const Graph& graph, Ref ref) {
   return {};
 }
 
-// libtorch wraps its dicts and lists in calls that give back their first argument.
-Ref untagged(const Graph& graph, Ref ref) {
-  constexpr int kMostTags = 2;
-  for (int i = 0; i < kMostTags; ++i) {
-    const auto* call = graph.get_if<Object>(ref);
-    const auto* function = call != nullptr ? graph.get_if<Global>(call->callable) : nullptr;
-    if (function == nullptr || function->module != "torch.jit._pickle") break;
-    const std::vector<Ref>& args = graph.get<Tuple>(call->args).items;
-    if (!args.empty()) ref = args[0];
-  }
-  return ref;
-}
-
 // The builtin container that an instance is filled from when it is made; absent if there is none.
 Ref initial_contents(const Graph& graph, const Object& object) {
   const std::vector<Ref>& args = graph.get<Tuple>(object.args).items;
@@ -93,6 +80,18 @@ std::vector<Entry> assignments(const Graph& graph, Ref ref) {
 }
 
 }  // namespace
+
+Ref untagged(const Graph& graph, Ref ref) {
+  constexpr int kMostTags = 2;
+  for (int i = 0; i < kMostTags; ++i) {
+    const auto* call = graph.get_if<Object>(ref);
+    const auto* function = call != nullptr ? graph.get_if<Global>(call->callable) : nullptr;
+    if (function == nullptr || function->module != "torch.jit._pickle") break;
+    const std::vector<Ref>& args = graph.get<Tuple>(call->args).items;
+    if (!args.empty()) ref = args[0];
+  }
+  return ref;
+}
 
 std::vector<Entry> mapping_entries(const Graph& graph, Ref ref) {
   return without_repeats(graph, assignments(graph, ref));

@@ -7,6 +7,10 @@
 
 namespace ptspec {
 
+// libtorch wraps its dicts and lists in calls that give back their first argument. This gives what
+// such a call wraps, and any other object as it is.
+Ref untagged(const Graph& graph, Ref ref);
+
 // The items of a list or a tuple, or of an instance of a subclass such as a namedtuple. Empty for
 // anything else. Its counterpart for mappings is mapping_entries() in tensors.h.
 std::span<const Ref> sequence_items(const Graph& graph, Ref ref);

@@ -14,6 +14,7 @@
 #include "reference/container/file.h"
 #include "reference/load.h"
 #include "reference/object/walk.h"
+#include "reference/torch/contents.h"
 #include "reference/torch/values.h"
 
 namespace ptspec::runner {
@@ -27,21 +28,13 @@ std::string output_name(const corpus::Case& item) {
   return (usable ? prefix : "archive") + ".pt";
 }
 
-// libtorch passes each dict and list through a function of torch.jit._pickle that gives it back.
 void remove_type_tags(Checkpoint& checkpoint) {
   Graph& graph = checkpoint.graph;
-  std::vector<Ref> refs = reachable(graph, checkpoint.root);
-  for (const Ref ref : refs) {
-    const auto* call = graph.get_if<Object>(ref);
-    const auto* function = call != nullptr ? graph.get_if<Global>(call->callable) : nullptr;
-    if (function == nullptr || function->module != "torch.jit._pickle") continue;
-    const auto* args = graph.get_if<Tuple>(call->args);
-    if (args == nullptr || args->items.empty()) continue;
-    if (const auto* dict = graph.get_if<Dict>(args->items[0])) {
-      graph.replace(ref, *dict);
-    } else if (const auto* list = graph.get_if<List>(args->items[0])) {
-      graph.replace(ref, *list);
-    }
+  for (const Ref ref : reachable(graph, checkpoint.root)) {
+    const Ref inner = untagged(graph, ref);
+    if (inner == ref) continue;
+    if (const auto* dict = graph.get_if<Dict>(inner)) graph.replace(ref, *dict);
+    if (const auto* list = graph.get_if<List>(inner)) graph.replace(ref, *list);
   }
 }
 
