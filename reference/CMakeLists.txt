@@ -4,3 +4,10 @@ ptspec_part(reference
 add_library(ptspec::reference ALIAS ptspec_reference)
 target_include_directories(ptspec_reference
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+
+# The pickler and the unpickler call the graph's accessors for every object. They are inlined only in
+# one unit, and by GCC only above its usual size for that.
+get_target_property(sources ptspec_reference SOURCES)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP reference)
+target_compile_options(ptspec_reference PRIVATE
+  $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:--param=max-inline-insns-auto=60>)

@@ -16,12 +16,8 @@ Checkpoint load_input(Input input, const LoadOptions& options) {
 }  // namespace
 
 Checkpoint load(const std::filesystem::path& path, const LoadOptions& options) {
-  try {
-    return load_input(open_input(path, options.repair), options);
-  } catch (Error& error) {
-    error.set_file(path.string());
-    throw;
-  }
+  return about_file(path.string(),
+                    [&] { return load_input(open_input(path, options.repair), options); });
 }
 
 Checkpoint load(const BlobPtr& file, const LoadOptions& options) {

@@ -112,10 +112,18 @@ void print_judgement_text(const std::string& file, const rules::Judgement& judge
     fmt::print("  torch.load does not notice this.\n");
 }
 
+// The answer lasts until the next call. The last one is left to the exit of the process, since
+// freeing a large graph object by object would add a tenth to the time.
+const rules::Judgement& judge_and_keep(const std::string& file) {
+  static auto* const kept = new std::optional<rules::Judgement>;
+  kept->reset();
+  return kept->emplace(rules::check(file));
+}
+
 // A file that cannot be read does not stop the others from being checked.
 int check_file(const std::string& file, bool json) {
   try {
-    const rules::Judgement judgement = rules::check(file);
+    const rules::Judgement& judgement = judge_and_keep(file);
     (json ? print_judgement_json : print_judgement_text)(file, judgement);
     return judgement.valid ? kExitFine : kExitFault;
   } catch (const Error& error) {

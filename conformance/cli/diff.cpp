@@ -25,15 +25,12 @@ struct DiffSide {
 
 // A damaged file would otherwise pass for one with other values.
 DiffSide open_side(const std::string& path) {
-  try {
+  return about_file(path, [&] {
     DiffSide side{open_file(path)};
     side.checkpoint = load(side.file);
     verify_storages(side.checkpoint);
     return side;
-  } catch (Error& error) {
-    error.set_file(path);
-    throw;
-  }
+  });
 }
 
 std::optional<uint64_t> first_differing_offset(const Blob& a, const Blob& b) {

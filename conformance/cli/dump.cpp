@@ -11,7 +11,7 @@ struct DumpOptions {
   bool data = false;
 };
 
-int run_dump(const DumpOptions& options) try {
+int run_dump(const DumpOptions& options) {
   const Checkpoint checkpoint = load(options.file);
   // Before the first byte is printed, so that a damaged file leaves no half of a description.
   if (options.data) verify_storages(checkpoint);
@@ -19,9 +19,6 @@ int run_dump(const DumpOptions& options) try {
   description::dump(checkpoint, options.data ? description::Data::Include : description::Data::Omit,
                     out);
   return kExitFine;
-} catch (Error& error) {
-  error.set_file(options.file);
-  throw;
 }
 
 }  // namespace
@@ -33,7 +30,7 @@ void add_dump(Command& ptspec) {
                   "ptspec dump --data model.pt > model.json")
       .option("file", "FILE", options->file, "The checkpoint", Need::Required)
       .flag("--data", options->data, "Include the storages' bytes, which 'write' needs")
-      .action([options] { return run_dump(*options); });
+      .action([options] { return about_file(options->file, [&] { return run_dump(*options); }); });
 }
 
 }  // namespace ptspec::cli

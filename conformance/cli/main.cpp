@@ -1,5 +1,4 @@
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 #include <new>
 
@@ -38,16 +37,13 @@ int fail(const char* message, int code) {
 }
 
 int run(int argc, char** argv) {
-  // libzip converts each record's date, and without TZ the C library rereads this file each time.
-  setenv("TZ", ":/etc/localtime", /*overwrite=*/0);
   try {
     const FileProgress progress;
     const int code = Command::main(argc, argv, define_commands);
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
     return fail("could not write to standard output", kExitUsage);
   } catch (const Error& error) {
-    const bool ours = error.kind() == Error::Kind::Io || error.kind() == Error::Kind::Usage;
-    return fail(error.what(), ours ? kExitUsage : kExitFault);
+    return fail(error.what(), error.blames_input() ? kExitFault : kExitUsage);
   } catch (const std::bad_alloc&) {
     return fail("out of memory: the input needs more than this process's limit", kExitUsage);
   } catch (const std::exception& error) {

@@ -22,8 +22,7 @@ int rewrite(const RewriteOptions& options) {
   try {
     save(checkpoint, options.output);
   } catch (Error& error) {
-    const bool of_input = error.kind() != Error::Kind::Io && error.kind() != Error::Kind::Usage;
-    if (of_input) error.set_file(options.file);
+    if (error.blames_input()) error.set_file(options.file);
     throw;
   }
   for (const Finding& finding : report.findings) {

@@ -45,17 +45,14 @@ void print_tensor_row(const FoundTensor& row, const std::string& digest) {
 
 // Nothing is printed until the whole file has proved sound.
 int print_tensors(const std::string& file) {
-  try {
+  return about_file(file, [&] {
     const Checkpoint checkpoint = load(file);
     const std::vector<FoundTensor> found = list_tensors(checkpoint.graph, checkpoint.root);
     const Digests digests = digests_of(checkpoint.graph, found);
     verify_storages(checkpoint);
     for (const FoundTensor& row : found) print_tensor_row(row, digests.at(row.dense));
     return kExitFine;
-  } catch (Error& error) {
-    error.set_file(file);
-    throw;
-  }
+  });
 }
 
 }  // namespace

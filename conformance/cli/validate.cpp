@@ -57,12 +57,9 @@ runner::Baseline read_baseline(const ValidateOptions& options) {
     throw Error::usage(fmt::format("there is no baseline {}; --update-baseline makes it",
                                    repr(*options.baseline, 200)));
   }
-  try {
+  return about_file(*options.baseline, [&] {
     return runner::parse_baseline(open_file(*options.baseline)->read_all());
-  } catch (Error& error) {
-    error.set_file(*options.baseline);
-    throw;
-  }
+  });
 }
 
 runner::Cases choose_cases(const ValidateOptions& options, const corpus::Corpus& corpus,

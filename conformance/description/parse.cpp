@@ -115,11 +115,8 @@ Checkpoint read_checkpoint(const BlobPtr& file) {
 
 Checkpoint parse(std::string_view text) { return read_checkpoint(memory_blob(std::string(text))); }
 
-Checkpoint read(const std::filesystem::path& path) try {
-  return read_checkpoint(open_file(path));
-} catch (Error& error) {
-  error.set_file(path.string());
-  throw;
+Checkpoint read(const std::filesystem::path& path) {
+  return about_file(path.string(), [&] { return read_checkpoint(open_file(path)); });
 }
 
 }  // namespace ptspec::description

@@ -1,4 +1,4 @@
-ptspec_part(rules FOLDERS weights_only PUBLIC ptspec_support PRIVATE ptspec_trace)
+ptspec_part(rules FOLDERS weights_only PUBLIC ptspec_support PRIVATE ptspec_trace Threads::Threads)
 ptspec_embed(ptspec_rules ${PROJECT_SOURCE_DIR}/SPEC.md)
 
 if(PTSPEC_TESTS)

@@ -1,5 +1,6 @@
 #include "conformance/rules/checker.h"
 
+#include <future>
 #include <utility>
 
 #include "conformance/rules/departures.h"
@@ -9,14 +10,24 @@
 #include "reference/container/file.h"
 #include "reference/load.h"
 #include "reference/object/walk.h"
+#include "reference/support/limits.h"
 #include "reference/torch/dtype.h"
 
 namespace ptspec::rules {
 namespace {
 
-// To be called in the handler of `error`.
-void rethrow_unless_fault_of_file(const Error& error) {
-  if (error.kind() == Error::Kind::Io || error.kind() == Error::Kind::Usage) throw;
+constexpr const char* kNotValid = "the file is not valid";
+
+// What `step` finds wrong with the file. An error that is not the file's fault passes through.
+template <class Step>
+std::optional<Error> fault_in(const Step& step) {
+  try {
+    step();
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (!error.blames_input()) throw;
+    return error;
+  }
 }
 
 const Archive* archive_of(const LoadReport& report) {
@@ -55,65 +66,70 @@ void note_unswapped(const Checkpoint& checkpoint, std::vector<Finding>& findings
 
 // No value depends on a record that the load did not read.
 void note_damage_elsewhere(const Archive& archive, std::vector<Finding>& findings) {
-  try {
+  const std::optional<Error> fault = fault_in([&] {
     for (const Record& record : archive.records()) record.data->verify();
-  } catch (const Error& error) {
-    rethrow_unless_fault_of_file(error);
-    findings.push_back(error.finding());
-  }
+  });
+  if (fault) findings.push_back(fault->finding());
 }
 
-// Gives false if the file is past a limit.
-bool judge_validity(const BlobPtr& file, LoadReport& report, Judgement& judgement) {
-  try {
-    judgement.checkpoint = load(file, {.report = &report});
-    judgement.findings = report.findings;
-    if (report.big_endian) note_unswapped(*judgement.checkpoint, judgement.findings);
-    judge_bytes(*file, report, judgement);
-    judgement.valid = true;
-  } catch (const Error& error) {
-    rethrow_unless_fault_of_file(error);
-    judgement.canonical = false;
-    judgement.findings = report.findings;
-    judgement.findings.insert(judgement.findings.begin(), error.finding());
-    return error.kind() != Error::Kind::Limit;
-  }
+void judge_loaded(const Blob& file, const LoadReport& report, Judgement& judgement) {
+  judgement.findings = report.findings;
+  if (report.big_endian) note_unswapped(*judgement.checkpoint, judgement.findings);
+  judge_bytes(file, report, judgement);
   if (report.archive && !judgement.canonical) {
     note_damage_elsewhere(*report.archive, judgement.findings);
   }
-  return true;
+  judgement.valid = true;
+  judgement.why_not_mmap = why_not_mappable(*judgement.checkpoint, report);
+  judgement.mmap = judgement.why_not_mmap.empty();
+}
+
+// It shares only the file with the rest of the check, so a long pickle gets a thread for it.
+std::future<std::optional<Finding>> start_weights_only(const BlobPtr& file,
+                                                       const LoadReport& report) {
+  const bool is_long = report.pickle && report.pickle->size() > limits::kMiB;
+  const auto how = is_long ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  return std::async(how, [&] { return weights_only::refusal(file, archive_of(report)); });
 }
 
 Judgement judge_invalid(const Finding& fault) {
-  return {
-      .findings = {fault}, .why_not_mmap = "the file is not valid", .why_not_weights_only = fault};
+  return {.findings = {fault}, .why_not_mmap = kNotValid, .why_not_weights_only = fault};
+}
+
+bool is_limit(const std::optional<Error>& fault) {
+  return fault && fault->kind() == Error::Kind::Limit;
 }
 
 }  // namespace
 
 Judgement check(const BlobPtr& file) {
   LoadReport report;
-  Judgement judgement;
-  if (!judge_validity(file, report, judgement)) return judge_invalid(judgement.findings.front());
-  judgement.why_not_mmap =
-      judgement.valid ? why_not_mappable(*judgement.checkpoint, report) : "the file is not valid";
-  judgement.mmap = judgement.why_not_mmap.empty();
-  judgement.why_not_weights_only = weights_only::refusal(file, archive_of(report));
+  Judgement judgement{.why_not_mmap = kNotValid};
+  auto fault = fault_in([&] { judgement.checkpoint = load(file, {.report = &report}); });
+  if (is_limit(fault)) return judge_invalid(fault->finding());
+
+  auto refusal = start_weights_only(file, report);
+  if (!fault) fault = fault_in([&] { judge_loaded(*file, report, judgement); });
+  if (is_limit(fault)) return judge_invalid(fault->finding());
+  if (fault) {
+    judgement.canonical = false;
+    judgement.findings = report.findings;
+    judgement.findings.insert(judgement.findings.begin(), fault->finding());
+  }
+  judgement.why_not_weights_only = refusal.get();
   judgement.weights_only = !judgement.why_not_weights_only;
   return judgement;
 }
 
 Judgement check(const std::filesystem::path& path) {
-  try {
+  return about_file(path.string(), [&] {
     // An unzipped checkpoint is a fault to report. Only open_input knows one when it sees it.
-    std::error_code reported_by_open;
-    if (std::filesystem::is_directory(path, reported_by_open)) open_input(path, Repair::No);
+    if (std::error_code reported_by_open; std::filesystem::is_directory(path, reported_by_open)) {
+      const auto fault = fault_in([&] { open_input(path, Repair::No); });
+      if (fault) return judge_invalid(fault->finding());
+    }
     return check(open_file(path));
-  } catch (Error& error) {
-    error.set_file(path.string());
-    rethrow_unless_fault_of_file(error);
-    return judge_invalid(error.finding());
-  }
+  });
 }
 
 std::optional<Finding> weights_only_refusal(const BlobPtr& file) {

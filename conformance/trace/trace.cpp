@@ -49,12 +49,10 @@ uint64_t last_offset(const std::optional<Error>& fault) {
 
 }  // namespace
 
-Trace::Trace(const std::filesystem::path& path) try : name_(path.string()) {
+Trace::Trace(const std::filesystem::path& path) : name_(path.string()) {
   // A folder has no bytes to trace, and load() says best what it is instead.
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) load(path);
-  examine(open_file(path));
-} catch (Error& error) {
-  error.set_file(path.string());
+  about_file(name_, [&] { examine(open_file(path)); });
 }
 
 void Trace::examine(const BlobPtr& file) {

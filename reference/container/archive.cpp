@@ -53,4 +53,10 @@ const Record* Archive::find(std::string_view name) const {
   return &records_[*found];
 }
 
+const Record* Archive::find_after(const Record* previous, std::string_view name) const {
+  const bool is_next =
+      previous != nullptr && previous != &records_.back() && (previous + 1)->name == name;
+  return is_next ? previous + 1 : find(name);
+}
+
 }  // namespace ptspec

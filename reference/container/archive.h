@@ -31,6 +31,8 @@ class Archive {
   const std::string& prefix() const { return prefix_; }
   const std::vector<Record>& records() const { return records_; }  // In file order; no folders.
   const Record* find(std::string_view name) const;  // Ignores ASCII case, as torch does.
+  // The same, and quicker when it is the record after `previous`, which may be null.
+  const Record* find_after(const Record* previous, std::string_view name) const;
 
  private:
   std::string prefix_;

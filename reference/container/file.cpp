@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <mutex>
 #include <string>
@@ -27,14 +28,15 @@ class FileBlob final : public Blob {
   void read(uint64_t offset, std::span<char> out) const override {
     if (out.size() > kWindow / 4 || offset + out.size() > size_) return fetch(offset, out);
     const std::scoped_lock lock(mutex_);
-    if (!recent_.holds(offset, out.size())) std::swap(recent_, earlier_);
-    if (!recent_.holds(offset, out.size())) {
-      std::string fresh = std::exchange(recent_.bytes, {});
+    if (!windows_[recent_].holds(offset, out.size())) recent_ = 1 - recent_;
+    Window& window = windows_[recent_];
+    if (!window.holds(offset, out.size())) {
+      std::string fresh = std::exchange(window.bytes, {});
       fresh.resize(std::min<uint64_t>(kWindow, size_ - offset));
       fetch(offset, fresh);
-      recent_ = {offset, std::move(fresh)};
+      window = {offset, std::move(fresh)};
     }
-    recent_.bytes.copy(out.data(), out.size(), offset - recent_.start);
+    window.bytes.copy(out.data(), out.size(), offset - window.start);
   }
 
  private:
@@ -59,8 +61,8 @@ class FileBlob final : public Blob {
   uint64_t size_;
   mutable std::mutex mutex_;
   // Two, because the scanner goes back and forth between the directory and the local headers.
-  mutable Window recent_{};
-  mutable Window earlier_{};
+  mutable std::array<Window, 2> windows_{};
+  mutable size_t recent_ = 0;
 };
 
 BlobPtr drain_pipe(const Descriptor& pipe) {
@@ -81,9 +83,7 @@ BlobPtr open_file(const std::filesystem::path& path) {
   if (::fstat(file->number(), &status) != 0) throw system_error(path, "open");
   if (S_ISREG(status.st_mode)) return std::make_shared<FileBlob>(std::move(file), status.st_size);
   if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {  // /dev/zero would never end.
-    Error error = Error::io("cannot read: it is a terminal or a device, not a file or a pipe");
-    error.set_file(path.string());
-    throw Error(error);
+    throw io_error_at(path, "cannot read: it is a terminal or a device, not a file or a pipe");
   }
   return drain_pipe(*file);
 }

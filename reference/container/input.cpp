@@ -131,14 +131,11 @@ Input open_input(const BlobPtr& file, Repair repair) {
 }
 
 Input open_input(const std::filesystem::path& path, Repair repair) {
-  try {
+  return about_file(path.string(), [&] {
     std::error_code reported_by_open;
     if (std::filesystem::is_directory(path, reported_by_open)) return open_folder(path, repair);
     return open_input(open_file(path), repair);
-  } catch (Error& error) {
-    error.set_file(path.string());
-    throw;
-  }
+  });
 }
 
 }  // namespace ptspec

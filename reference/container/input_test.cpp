@@ -55,6 +55,51 @@ TEST(ZipScanner, FindsTheBytesThatLibzipReads) {
   }
 }
 
+// The entries of a file that would be read without libzip; nothing for any other file.
+std::optional<std::vector<zip::Extent>> plain_extents(const BlobPtr& file) {
+  const auto directory = zip::find_directory(*file);
+  if (!directory || !directory->plain) return std::nullopt;
+  Intake intake(Repair::No, file->size());
+  try {
+    auto extents = zip::scan_extents(*file, *directory, intake);
+    if (std::ranges::all_of(extents, &zip::Extent::plain)) return extents;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+void expect_libzip_lists(const BlobPtr& file, const std::vector<zip::Extent>& extents) {
+  const LibzipArchive libzip(file);
+  ASSERT_EQ(libzip.count(), extents.size());
+  for (size_t i = 0; i < extents.size(); ++i) {
+    const LibzipArchive::Entry entry = libzip.entry(i);
+    const zip::Extent& ours = extents[i];
+    EXPECT_EQ(std::tie(entry.name, entry.crc, entry.size, entry.stored_size),
+              std::tie(ours.name, ours.crc, ours.stored_size, ours.stored_size));
+    EXPECT_TRUE(entry.method == 0 && !entry.encrypted);
+  }
+}
+
+TEST(ZipScanner, CallsPlainOnlyWhatLibzipListsAlike) {
+  const std::string sound = zip_of(kSampleRecords, {.prefix = "modèle"});
+  EXPECT_TRUE(plain_extents(memory_blob(sound)));
+  int still_plain = 0;
+  for (size_t at = sound.find(zip::kCentralEntry); at < sound.size(); ++at) {
+    for (unsigned bit = 0; bit < 8; ++bit) {
+      std::string changed = sound;
+      changed[at] = static_cast<char>(changed[at] ^ 1U << bit);
+      const BlobPtr file = memory_blob(changed);
+      const auto extents = plain_extents(file);
+      if (!extents) continue;
+      SCOPED_TRACE(testing::Message() << "bit " << bit << " of byte " << at);
+      expect_libzip_lists(file, *extents);
+      ++still_plain;
+    }
+  }
+  EXPECT_GT(still_plain, 100);  // Dates, attributes, CRCs and most of a name may be anything.
+}
+
 TEST(OpenInput, FindsNothingWrongWithOurOwnArchive) {
   const Input input = open_input(memory_blob(zip_of(kSampleRecords, {.prefix = "m"})), Repair::No);
   EXPECT_EQ(input.archive->prefix(), "m");

@@ -9,12 +9,6 @@
 namespace ptspec {
 namespace {
 
-Error io_error_at(const std::filesystem::path& path, std::string message) {
-  Error error = Error::io(std::move(message));
-  error.set_file(path.string());
-  return error;
-}
-
 template <typename Call>
 ssize_t uninterrupted(const Call& call) {
   ssize_t result = call();
@@ -23,6 +17,12 @@ ssize_t uninterrupted(const Call& call) {
 }
 
 }  // namespace
+
+Error io_error_at(const std::filesystem::path& path, std::string message) {
+  Error error = Error::io(std::move(message));
+  error.set_file(path.string());
+  return error;
+}
 
 Error system_error(const std::filesystem::path& path, std::string_view action) {
   const std::string reason = std::generic_category().message(errno);

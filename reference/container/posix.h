@@ -10,6 +10,8 @@
 
 namespace ptspec {
 
+Error io_error_at(const std::filesystem::path& path, std::string message);
+
 // "PATH: cannot ACTION: REASON", with the reason from errno.
 Error system_error(const std::filesystem::path& path, std::string_view action);
 

@@ -74,22 +74,33 @@ Error ambiguous_directory() {
                         "would disagree; fetch or save the file again");
 }
 
-}  // namespace
+Record member_at(zip::Extent extent, BlobPtr data, bool compressed) {
+  data = checked_blob(std::move(data), {extent.crc, extent.name, extent.data_offset});
+  return {std::move(extent.name), std::move(data),   extent.crc, compressed,
+          extent.header_offset,   extent.data_offset};
+}
 
-Members zip_members(const BlobPtr& file, Intake& intake) {
-  const auto directory = zip::find_directory(*file);
-  if (!directory) return salvage_zip_members(file, intake);
-  judge_surroundings(*file, *directory, intake);
-  const BlobPtr archive = slice_blob(file, directory->start, directory->end - directory->start);
-  const std::vector<zip::Extent> extents = zip::scan_extents(*archive, *directory, intake);
+// libzip would spend more on each record than the rest of opening does, and find nothing new.
+Members plain_members(const BlobPtr& archive, std::vector<zip::Extent> extents, Intake& intake) {
+  Members members;
+  members.reserve(extents.size());
+  uint64_t bytes = 0;  // Records may overlap.
+  for (zip::Extent& extent : extents) {
+    intake.check_inflated(bytes += extent.stored_size);
+    BlobPtr data = slice_blob(archive, extent.data_offset, extent.stored_size);
+    members.push_back(member_at(std::move(extent), std::move(data), false));
+  }
+  return members;
+}
 
+Members libzip_members(const BlobPtr& archive, std::vector<zip::Extent> extents, Intake& intake) {
   const LibzipArchive libzip(archive);
   if (libzip.count() != extents.size()) throw ambiguous_directory();
   Members members;
   members.reserve(extents.size());
   uint64_t inflated = 0;
   bool told_of_method = false;
-  for (const zip::Extent& extent : extents) {
+  for (zip::Extent& extent : extents) {
     const LibzipArchive::Entry entry = libzip.entry(members.size());
     if (entry.stored_size != extent.stored_size) throw ambiguous_directory();
     judge_method(entry, {.offset = extent.header_offset}, intake, told_of_method);
@@ -99,11 +110,23 @@ Members zip_members(const BlobPtr& file, Intake& intake) {
     const bool compressed = entry.method != kMethodStored;
     BlobPtr data = compressed ? libzip.inflate(members.size(), extent.data_offset)
                               : slice_blob(archive, extent.data_offset, entry.size);
-    std::string name(entry.name);
-    data = checked_blob(std::move(data), {entry.crc, name, extent.data_offset});
-    members.push_back({std::move(name), std::move(data), entry.crc, compressed,
-                       extent.header_offset, extent.data_offset});
+    extent.name = entry.name;
+    extent.crc = entry.crc;
+    members.push_back(member_at(std::move(extent), std::move(data), compressed));
   }
+  return members;
+}
+
+}  // namespace
+
+Members zip_members(const BlobPtr& file, Intake& intake) {
+  const auto directory = zip::find_directory(*file);
+  if (!directory) return salvage_zip_members(file, intake);
+  judge_surroundings(*file, *directory, intake);
+  const BlobPtr archive = slice_blob(file, directory->start, directory->end - directory->start);
+  std::vector<zip::Extent> extents = zip::scan_extents(*archive, *directory, intake);
+  const bool plain = directory->plain && std::ranges::all_of(extents, &zip::Extent::plain);
+  Members members = (plain ? plain_members : libzip_members)(archive, std::move(extents), intake);
   const auto in_file_order = [](const Record& a, const Record& b) {
     return a.header_offset < b.header_offset;
   };

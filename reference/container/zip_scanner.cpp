@@ -12,6 +12,31 @@
 namespace ptspec::zip {
 namespace {
 
+// The zip64 end record, its locator and the end record follow the directory, on one disk, and
+// agree.
+bool has_plain_end(const Blob& file, const Directory& directory) {
+  const uint64_t at = directory.offset + directory.size;
+  if (directory.end - at != kZip64EndSize + kZip64LocatorSize + kEndSize) return false;
+  const std::string end64 = file.read(at, kZip64EndSize);
+  const std::string locator = file.read(at + kZip64EndSize, kZip64LocatorSize);
+  const std::string end = file.read(directory.end - kEndSize, kEndSize);
+  const uint64_t short_count = std::min(directory.count, kMax16);
+  return end64.starts_with(kZip64End) && field(end64, 4, 8) == kZip64EndSize - 12 &&
+         field(end64, 16, 8) == 0 && field(end64, 24, 8) == directory.count &&
+         locator.starts_with(kZip64Locator) && field(locator, 4, 4) == 0 &&
+         field(locator, 8, 8) == at && field(locator, 16, 4) == 1 && field(end, 4, 4) == 0 &&
+         field(end, 8, 2) == short_count && field(end, 10, 2) == short_count &&
+         field(end, 12, 4) == directory.size && field(end, 16, 4) == directory.offset;
+}
+
+// Stored, with one size, a name in UTF-8, and no extra field, comment or other disk.
+bool is_plain_entry(std::string_view entry, std::string_view name) {
+  const auto is_control = [](unsigned char c) { return c < ' '; };
+  return (field(entry, 8, 2) | kHasDescriptor) == (kUtf8Names | kHasDescriptor) &&
+         field(entry, 10, 2) == 0 && field(entry, 20, 4) == field(entry, 24, 4) &&
+         field(entry, 30, 6) == 0 && is_utf8(name) && std::ranges::none_of(name, is_control);
+}
+
 // Tensor data can hold what looks like an end record, so one counts only if it leads somewhere.
 std::optional<Directory> read_end_records(const Blob& file, uint64_t at) {
   if (file.size() - at < kEndSize) return std::nullopt;
@@ -63,7 +88,9 @@ class ExtentScanner {
     name_ = std::string_view(rest_).substr(0, name_size);
     zip64_ = find_zip64_extra(std::string_view(rest_).substr(name_size, extra_size)).value_or("");
 
-    Extent extent;
+    Extent extent{.crc = static_cast<uint32_t>(field(entry_, 16, 4)),
+                  .plain = is_plain_entry(entry_, name_),
+                  .name = std::string(name_)};
     widen(24);  // The inflated size comes first in the zip64 field.
     extent.stored_size = widen(20);
     extent.header_offset = widen(42);
@@ -159,7 +186,10 @@ std::optional<Directory> find_directory(const Blob& file) {
     const uint64_t from = file.size() - std::min(file.size(), reach);
     const std::string tail = file.read(from, file.size() - from);
     for (size_t at = tail.size(); at > 0 && (at = tail.rfind(kEnd, at - 1)) != std::string::npos;) {
-      if (auto directory = read_end_records(file, from + at)) return directory;
+      auto directory = read_end_records(file, from + at);
+      if (!directory) continue;
+      directory->plain = directory->start == 0 && has_plain_end(file, *directory);
+      return directory;
     }
   }
   return std::nullopt;
@@ -179,6 +209,7 @@ std::vector<Extent> scan_extents(const Blob& archive, const Directory& directory
 
   ExtentScanner scanner(archive, directory);
   std::vector<Extent> extents;
+  extents.reserve(directory.count);
   while (extents.size() < directory.count) {
     if (scanner.finished()) throw miscounted("fewer");
     extents.push_back(scanner.next());

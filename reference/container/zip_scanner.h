@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,6 +11,9 @@
 
 // Finds where things lie in a ZIP file, which libzip does not tell. It runs first, so that a fault
 // gets a place and libzip allocates for no count that the file cannot back.
+//
+// A structure is "plain" when it uses nothing of ZIP beyond what torch writes below 4 GiB. libzip
+// could then say no more of it than the scanner does.
 namespace ptspec::zip {
 
 struct Directory {
@@ -18,12 +22,16 @@ struct Directory {
   uint64_t offset = 0;
   uint64_t size = 0;
   uint64_t count = 0;
+  bool plain = false;  // Of the end records.
 };
 
 struct Extent {
   uint64_t header_offset = 0;
   uint64_t data_offset = 0;
   uint64_t stored_size = 0;
+  uint32_t crc = 0;
+  bool plain = false;  // Of its entry in the directory.
+  std::string name;
 };
 
 // From the last end record that leads to a directory.

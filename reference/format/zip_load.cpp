@@ -172,7 +172,7 @@ class ZipLoader {
   }
 
   BlobPtr storage_data(const WantedStorage& wanted) {
-    const Record* record = archive_.find("data/" + wanted.key);
+    const Record* record = last_storage_ = archive_.find_after(last_storage_, "data/" + wanted.key);
     if (record == nullptr) {
       throw Error::invalid("storage.record",
                            "the archive has no record " + repr("data/" + wanted.key));
@@ -239,6 +239,7 @@ class ZipLoader {
   Checkpoint checkpoint_;
   ReleaseEvidence evidence_;
   PersistentLoader loader_{checkpoint_.graph, Container::Zip, evidence_};
+  const Record* last_storage_ = nullptr;
   size_t with_data_ = 0;
   std::vector<const Record*> without_crc_;
 };

@@ -33,6 +33,16 @@ Ref find_name(const NameTable& table, std::string_view name) {
   return found == table.end() ? Ref{} : found->second;
 }
 
+// Out of line, so that the accessors stay small enough to be inlined.
+[[noreturn]] void refuse_absent() {
+  throw Error::usage("an object is absent, or belongs to another graph");
+}
+
+[[noreturn]] void refuse_kind(Kind expected, Kind found) {
+  throw Error::usage("expected an object of kind " + std::string(to_string(expected)) + ", not " +
+                     std::string(to_string(found)));
+}
+
 }  // namespace
 
 // One deque for each kind keeps an int at 16 bytes, and keeps references valid as the graph grows.
@@ -142,7 +152,7 @@ void Graph::keep_all() { arena_->kept = size(); }
 size_t Graph::size() const { return arena_->first_id + arena_->slots.size(); }
 
 Kind Graph::kind(Ref ref) const {
-  if (ref.id >= size()) throw Error::usage("an object is absent, or belongs to another graph");
+  if (ref.id >= size()) refuse_absent();
   const Arena& owner = arena_->owner(ref);
   return owner.slots[ref.id - owner.first_id].kind;
 }
@@ -165,8 +175,7 @@ const T* Graph::get_if(Ref ref) const {
 template <class T>
 const T& Graph::get(Ref ref) const {
   if (const T* value = get_if<T>(ref)) return *value;
-  throw Error::usage("expected an object of kind " + std::string(to_string(kKindOf<T>)) + ", not " +
-                     std::string(to_string(kind(ref))));
+  refuse_kind(kKindOf<T>, kind(ref));
 }
 
 template <class T>

@@ -80,10 +80,10 @@ void lift_builtins(Graph& graph, const Unpickled& unpickled) {
 
   // Only now does it show that a key is a set or a bytearray.
   for (Ref ref{0}; ref.id < graph.size(); ++ref.id) {
-    const auto* dict = graph.get_if<Dict>(ref);
-    const auto* object = graph.get_if<Object>(ref);
-    if (dict == nullptr && object == nullptr) continue;
-    for (const Entry& entry : dict != nullptr ? dict->entries : object->dictitems) {
+    const Kind kind = graph.kind(ref);
+    if (kind != Kind::Dict && kind != Kind::Object) continue;
+    for (const Entry& entry :
+         kind == Kind::Dict ? graph.get<Dict>(ref).entries : graph.get<Object>(ref).dictitems) {
       require_hashable(graph, entry.key);
     }
   }

@@ -56,7 +56,7 @@ void Scanner::read_argument(Argument argument, Instruction& instruction) {
 }
 
 // A length comes from the file, so it is held against the file's size before anything is allocated.
-std::string_view Scanner::peek(uint64_t count) {
+void Scanner::refill(uint64_t count) {
   if (count > remaining()) {
     throw Error::invalid("pickle.stop",
                          position_ == instruction_start_
@@ -64,21 +64,23 @@ std::string_view Scanner::peek(uint64_t count) {
                              : "the pickle ends inside the argument of this opcode",
                          {instruction_start_});
   }
-  if (position_ + count > window_start_ + window_.size()) {
-    if (position_ + count - start_ > limits::kPickleBytes) {
-      throw Error::limit(fmt::format("the pickle is past the limit of {} MiB",
-                                     limits::kPickleBytes / limits::kMiB),
-                         {instruction_start_});
-    }
-    constexpr uint64_t kReadAhead = uint64_t{64} * 1024;
-    window_.resize(std::min(std::max(count, kReadAhead), remaining()));
-    window_start_ = position_;
-    source_.read(position_, window_);
+  if (position_ + count - start_ > limits::kPickleBytes) {
+    throw Error::limit(
+        fmt::format("the pickle is past the limit of {} MiB", limits::kPickleBytes / limits::kMiB),
+        {instruction_start_});
   }
+  constexpr uint64_t kReadAhead = uint64_t{64} * 1024;
+  window_.resize(std::min(std::max(count, kReadAhead), remaining()));
+  window_start_ = position_;
+  source_.read(position_, window_);
+}
+
+inline std::string_view Scanner::peek(uint64_t count) {
+  if (count > window_start_ + window_.size() - position_) refill(count);
   return {window_.data() + (position_ - window_start_), count};
 }
 
-std::string_view Scanner::take(uint64_t count) {
+inline std::string_view Scanner::take(uint64_t count) {
   const std::string_view bytes = peek(count);
   position_ += count;
   return bytes;

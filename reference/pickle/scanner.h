@@ -32,6 +32,7 @@ class Scanner {
   uint64_t remaining() const { return size_ - position_; }
 
  private:
+  void refill(uint64_t count);
   std::string_view peek(uint64_t count);
   std::string_view take(uint64_t count);
   std::string_view take_lines(int count);

@@ -17,6 +17,7 @@ inline std::string little_endian(uint64_t value, size_t width) {
 // The unsigned value of up to eight bytes.
 inline uint64_t from_little_endian(std::string_view bytes) {
   uint64_t value = 0;
+#pragma GCC unroll 8  // A width that is known at compile time then makes one load.
   for (size_t i = bytes.size(); i-- > 0;)
     value = value << 8U | static_cast<unsigned char>(bytes[i]);
   return value;

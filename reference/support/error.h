@@ -40,6 +40,7 @@ class Error : public std::exception {
   static Error usage(std::string message);
 
   Kind kind() const { return kind_; }
+  bool blames_input() const { return kind_ != Kind::Io && kind_ != Kind::Usage; }
   const Finding& finding() const { return finding_; }
   const std::string& file() const { return file_; }
   const char* what() const noexcept override { return text_.c_str(); }
@@ -56,5 +57,16 @@ class Error : public std::exception {
   std::string file_;
   std::string text_;
 };
+
+// Gives what `action` returns. An error that it throws names `file`, unless it names one already.
+template <class Action>
+auto about_file(const std::string& file, const Action& action) {
+  try {
+    return action();
+  } catch (Error& error) {
+    error.set_file(file);
+    throw;
+  }
+}
 
 }  // namespace ptspec

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 #include "reference/object/walk.h"
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"
@@ -51,8 +53,17 @@ pickle::Unpickled PersistentLoader::unpickle(const Blob& source, uint64_t start)
 }
 
 const WantedStorage* PersistentLoader::find(const std::string& key) const {
-  const auto found = by_key_.find(key);
-  return found == by_key_.end() ? nullptr : &storages_[found->second];
+  const std::optional<size_t> index = index_of(key);
+  return index ? &storages_[*index] : nullptr;
+}
+
+// torch counts its keys up from 0, so nearly every key is its own index and needs no table.
+std::optional<size_t> PersistentLoader::index_of(const std::string& key) const {
+  size_t number = 0;
+  std::from_chars(key.data(), key.data() + key.size(), number);
+  if (number < storages_.size() && storages_[number].key == key) return number;
+  const auto found = uncounted_.find(key);
+  return found == uncounted_.end() ? std::nullopt : std::optional(found->second);
 }
 
 Ref PersistentLoader::persistent_load(Ref pid) {
@@ -128,12 +139,13 @@ std::optional<StorageView> PersistentLoader::view_metadata(Ref metadata, int64_t
 
 Ref PersistentLoader::storage_for(WantedStorage use) {
   const std::string& location = id_text(graph_, use.location, "location");
-  const auto [found, is_new] = by_key_.try_emplace(use.key, storages_.size());
-  if (is_new) {
+  const std::optional<size_t> known = index_of(use.key);
+  if (!known) {
+    if (use.key != std::to_string(storages_.size())) uncounted_.emplace(use.key, storages_.size());
     use.storage = graph_.add(Storage{.location = location});
     return storages_.emplace_back(std::move(use)).storage;
   }
-  WantedStorage& first = storages_[found->second];
+  WantedStorage& first = storages_[*known];
   if (use.dtype != first.dtype && (use.bytes != 0 || first.bytes != 0)) {
     first.second_dtype = use.dtype;
   } else if (use.bytes != first.bytes) {

@@ -35,6 +35,7 @@ class PersistentLoader {
   const WantedStorage* find(const std::string& key) const;
 
  private:
+  std::optional<size_t> index_of(const std::string& key) const;
   Ref persistent_load(Ref pid);
   Ref load_storage(const std::vector<Ref>& pid);
   Ref load_module(const std::vector<Ref>& pid);
@@ -47,7 +48,7 @@ class PersistentLoader {
   bool legacy_;
   ReleaseEvidence& evidence_;
   std::vector<WantedStorage> storages_;
-  std::unordered_map<std::string, size_t> by_key_;
+  std::unordered_map<std::string, size_t> uncounted_;
 };
 
 // The error for a storage that is used under two dtypes.

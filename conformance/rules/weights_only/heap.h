@@ -96,7 +96,7 @@ class Heap {
  private:
   size_t index(Ref ref) const { return static_cast<size_t>(values_[ref.id].number); }
 
-  std::vector<Value> values_;
+  std::deque<Value> values_;
   std::deque<std::string> texts_;
   std::deque<std::vector<Ref>> items_;
   std::deque<StorageState> storages_;

@@ -122,7 +122,7 @@ class ZipLoad {
   Ref load_storage(Arguments items) {
     const StorageId id = read_storage_id(heap_, items, 4);
     const std::string name = "data/" + id.key;
-    const Record* record = archive_.find(name);
+    const Record* record = last_storage_ = archive_.find_after(last_storage_, name);
     if (record == nullptr) refuse("storage.record", "there is no record " + repr(name));
     Ref& known = loaded_[static_cast<size_t>(record - archive_.records().data())];
     if (known) return known;
@@ -139,6 +139,7 @@ class ZipLoad {
 
   const Archive& archive_;
   Heap heap_;
+  const Record* last_storage_ = nullptr;
   std::vector<Ref> loaded_ = std::vector<Ref>(archive_.records().size());
 };
 
