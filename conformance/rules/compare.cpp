@@ -50,7 +50,7 @@ Comparer::Comparer(const Graph& a, const Graph& b, Sameness sameness)
       b_(b),
       sameness_(sameness),
       steps_left_(4 * limits::path_steps(a.size() + b.size())),
-      bytes_left_(limits::expanded_bytes(std::max(stored_bytes(a), stored_bytes(b)))) {}
+      most_bytes_(limits::expanded_bytes(std::max(stored_bytes(a), stored_bytes(b)))) {}
 
 bool Comparer::same(Ref a, Ref b) {
   spend(1);
@@ -74,7 +74,10 @@ bool Comparer::same(Ref a, Ref b) {
 bool Comparer::same_kind(Ref a, Ref b) {
   if (const auto payload = payload_of(a_, a)) {
     spend(payload->size() / 4096);
-    return payload == payload_of(b_, b);
+    const std::string_view other = payload_of(b_, b).value_or("");
+    if (*payload == other || summary(a_, a) != summary(b_, b)) return *payload == other;
+    return differ(fmt::format("{} differs from byte {} on", summary(a_, a),
+                              std::ranges::mismatch(*payload, other).in1 - payload->begin()));
   }
   switch (a_.kind(a)) {
     case Kind::None:

@@ -110,12 +110,16 @@ TEST(Compare, EndsOnCyclesAndOnManyPaths) {
   EXPECT_EQ(said_of(tower(1), tower(2)), "[1]: 1 against 2");
 }
 
-TEST(Compare, RefusesToExpandPastTheLimit) {
-  Checkpoint huge =
-      made_by([](Graph& graph) { return make_tensor(graph, DType::UInt8, {1}, "x"); });
-  huge.graph.edit<Tensor>(huge.root).size = {int64_t{1} << 40U};
-  huge.graph.edit<Tensor>(huge.root).stride = {0};
-  EXPECT_THROW(compare(huge, huge), Error);
+TEST(Compare, ExpandsOnlyWhereTheStoragesDifferAndNotPastTheLimit) {
+  const auto huge = [](const char* bytes) {
+    Checkpoint checkpoint =
+        made_by([&](Graph& graph) { return make_tensor(graph, DType::UInt8, {2}, bytes); });
+    checkpoint.graph.edit<Tensor>(checkpoint.root).size = {int64_t{1} << 40U};
+    checkpoint.graph.edit<Tensor>(checkpoint.root).stride = {0};
+    return checkpoint;
+  };
+  EXPECT_FALSE(compare(huge("xy"), huge("xy")));
+  EXPECT_THROW(compare(huge("xy"), huge("xz")), Error);
 }
 
 }  // namespace

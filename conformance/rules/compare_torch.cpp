@@ -6,6 +6,7 @@
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"
+#include "reference/torch/extent.h"
 #include "reference/torch/values.h"
 
 namespace ptspec::rules {
@@ -35,6 +36,11 @@ Tensor elements_as_tensor(const Graph& graph, const TypedStorage& typed) {
 
 int64_t offset_in_storage(const Tensor& tensor) {
   return tensor.offset + (tensor.view ? tensor.view->offset : 0);
+}
+
+bool are_laid_out_alike(const Tensor& a, const Tensor& b) {
+  return offset_in_storage(a) == offset_in_storage(b) && a.stride == b.stride && a.conj == b.conj &&
+         a.neg == b.neg;
 }
 
 }  // namespace
@@ -121,10 +127,28 @@ bool Comparer::same_quantizer(const Tensor& a, const Tensor& b) {
          same_field(".zero_point", a.quantizer->zero_point, b.quantizer->zero_point);
 }
 
+void Comparer::spend_bytes(uint64_t count) {
+  bytes_spent_ = saturating_sum(bytes_spent_, count);
+  if (bytes_spent_ <= most_bytes_) return;
+  throw Error::limit(
+      fmt::format("the tensors expand past the limit of {} bytes of elements", most_bytes_));
+}
+
+bool Comparer::have_equal_bytes(Ref storage_a, Ref storage_b) {
+  const Blob& a = *a_.get<Storage>(storage_a).data;
+  const Blob& b = *b_.get<Storage>(storage_b).data;
+  if (a.size() != b.size()) return false;
+  const auto [known, is_new] = equal_bytes_.try_emplace({storage_a, storage_b});
+  if (!is_new) return known->second;
+  spend_bytes(a.size());
+  return known->second = !compare_elements(a_, bytes_as_tensor(a_, storage_a), b_,
+                                           bytes_as_tensor(b_, storage_b));
+}
+
 bool Comparer::same_elements(const Tensor& a, const Tensor& b) {
-  if (logical_size(a) > bytes_left_)
-    throw Error::limit("the tensors expand past the limit on bytes of elements");
-  bytes_left_ -= logical_size(a);
+  // Many views of one storage, or one that is expanded, then cost no more than the storage.
+  if (are_laid_out_alike(a, b) && have_equal_bytes(a.storage, b.storage)) return true;
+  spend_bytes(logical_size(a));
   std::optional<std::string> message = compare_elements(a_, a, b_, b);
   return !message || differ(std::move(*message));
 }

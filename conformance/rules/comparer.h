@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <unordered_map>
 #include <unordered_set>
@@ -46,6 +47,8 @@ class Comparer {
   bool same_quantizer(const Tensor& a, const Tensor& b);
   bool same_view(const Tensor& a, const Tensor& b);
   bool same_place(Ref storage_a, Ref storage_b);
+  void spend_bytes(uint64_t count);
+  bool have_equal_bytes(Ref storage_a, Ref storage_b);
   bool same_elements(const Tensor& a, const Tensor& b);
   bool same_dims(std::string_view what, const Dims& a, const Dims& b);
   bool same_flag(std::string_view what, bool a, bool b);
@@ -60,10 +63,12 @@ class Comparer {
   std::unordered_set<uint64_t> met_;  // Pairs that are equal, or are being compared.
   std::unordered_map<uint32_t, Ref> partner_of_a_;
   std::unordered_map<uint32_t, Ref> partner_of_b_;
+  std::map<std::pair<Ref, Ref>, bool> equal_bytes_;
   ValueDifference difference_;
   size_t depth_ = 0;
   uint64_t steps_left_;
-  uint64_t bytes_left_;
+  uint64_t most_bytes_;
+  uint64_t bytes_spent_ = 0;
 };
 
 }  // namespace ptspec::rules
