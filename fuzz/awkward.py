@@ -38,6 +38,8 @@ LEGACY = forge.LEGACY_HEADER + forge.pickle(body(True)) + LEGACY_KEYS + struct.p
 FINDER = [("__MACOSX/", b""), ("__MACOSX/model/._data.pkl", b"\0\5\26\7")]
 BIG_ENDIAN = {"byteorder": b"big", "data/0": struct.pack(">24f", *VALUES)}
 TAR = tarred([("notes.txt", b"lr=0.1"), ("run/model.pt", CLEAN)])
+NPZ = zipped([("w.npy", b"\x93NUMPY\1\0")])
+BESIDE_A_PICKLE = [("run/data.pkl", pickle.dumps(["cat", "dog"], 2)), ("run/model.pt", CLEAN)]
 
 
 def changed(changes: dict[str, bytes]) -> bytes:
@@ -60,6 +62,7 @@ READABLE = {
     "deflated-no-crcs": forge.without_crcs(DEFLATED),
     "comment": CLEAN[:-2] + b"\5\0hello",
     "padded": CLEAN + bytes(60_000),
+    "padded-legacy": LEGACY + bytes(100),
 }
 
 # torch.load refuses these, with all the data there. Each has a pattern for its message.
@@ -77,6 +80,11 @@ REPAIRABLE = {
     "tar": (TAR, r"tar archive with 'run/model\.pt'"),
     "tar-long-name": (tarred([("é" * 90, LEGACY)], tarfile.GNU_FORMAT), "tar archive"),
     "tar-gz": (gzipped(TAR), "tar archive compressed with gzip"),
+    "tar-with-npz": (tarred([("stats.npz", NPZ), ("model.pt", CLEAN)]), r"model\.pt"),
+    "tar-of-unzipped": (tarred(MEMBERS), "tar archive of an unzipped checkpoint"),
+    "tar-gz-of-unzipped": (gzipped(tarred(under("./model/", RECORDS))), "compressed with gzip"),
+    "tar-with-a-data-pkl": (tarred(BESIDE_A_PICKLE), r"run/model\.pt"),
+    "zip-with-a-data-pkl": (zipped(BESIDE_A_PICKLE), r"run/model\.pt"),
     "zip": (zipped([("best.pt", CLEAN)], ZIP_DEFLATED), r"best\.pt"),
     "zip-by-finder": (zipped([("best.pt", DEFLATED), *FINDER], ZIP_DEFLATED), r"best\.pt"),
     "leading-bytes": (b"--boundary\r\n\r\n" + CLEAN + b"\r\n--boundary--", "14 leading bytes"),
@@ -106,6 +114,13 @@ REFUSED = {
     "no-pickle": (zipped(MEMBERS[1:]), r"data\.pkl"),
     "lzma-records": (zipped(MEMBERS, ZIP_LZMA), "method 14"),
     "joined": (CLEAN + DEFLATED, "a second archive"),
+    "restarted-legacy": (LEGACY[:-9] + LEGACY, rf"starts again.*tail -c \+{len(LEGACY) - 8}"),
+    "crlf": (CLEAN.replace(b"\n", b"\r\n"), "text mode"),
+    "utf-8": (CLEAN.decode("latin-1").encode(), "text mode"),
+    "crlf-legacy": (LEGACY.replace(b"\n", b"\r\n"), "line ends converted"),
+    "utf-8-legacy": (LEGACY.decode("latin-1").encode(), "re-encoded as text"),
+    "lossy-legacy": (LEGACY.decode(errors="replace").encode(), "re-encoded as text"),
+    "data-pkl-alone": (RECORDS["data.pkl"], "data.pkl of an unzipped checkpoint"),
     "two-folders": (zipped(MEMBERS + under("other/", RECORDS)), "two checkpoints"),
     "two-in-a-zip": (zipped([("a.pt", CLEAN), ("b.pt", LEGACY)]), "both 'a.pt' and 'b.pt'"),
     "zeros": (bytes(4096), "only zeros"),
@@ -120,7 +135,7 @@ REFUSED = {
     "safetensors-like-gzip": (struct.pack("<Q", 0x8B1F) + b"{}".ljust(0x8B1F), "safetensors"),
     "gguf": (b"GGUF\3\0\0\0" + bytes(16), "GGUF"),
     "npy": (b"\x93NUMPY\1\0", "NumPy"),
-    "npz": (zipped([("w.npy", b"\x93NUMPY\1\0")]), "npz"),
+    "npz": (NPZ, "npz"),
     "onnx": (b"\x08\x08\x12\x07pytorch\x1a\x032.1", "ONNX"),
     "hdf5": (b"\x89HDF\r\n\x1a\n", "HDF5"),
     "pickle": (pickle.dumps({"epoch": 1}, 4), "plain pickle"),

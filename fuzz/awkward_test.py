@@ -7,6 +7,7 @@ import unittest
 
 from conformance.support.testing import PTSPEC, TestCase, ptspec
 from fuzz import awkward
+from fuzz.forge import checkpoint, zipped
 
 
 class Reading(TestCase):
@@ -60,6 +61,58 @@ class Forms(Reading):
                 self.assertEqual(os.listdir(self.scratch), ["input"])
 
 
+class NothingIsLost(Reading):
+    def rewrite_in_place(self, data):
+        path = self.put(data)
+        return ptspec("rewrite", path, "-o", path), path.read_bytes()
+
+    def test_rewrite_refuses_to_choose_between_two_checkpoints(self):
+        for data, pattern in (
+            (awkward.LEGACY * 2, f"a second checkpoint.*head -c {len(awkward.LEGACY)}"),
+            (awkward.LEGACY + awkward.CLEAN, "a second checkpoint"),
+            (zipped([*awkward.MEMBERS, ("best.pt", awkward.CLEAN)]), "both .* and 'best.pt'"),
+        ):
+            with self.subTest(pattern):
+                result, after = self.rewrite_in_place(data)
+                self.assertEqual((result.returncode, after), (1, data))
+                self.assertRegex(result.stderr, pattern)
+
+    def test_the_first_of_two_legacy_checkpoints_is_read_as_torch_reads_it(self):
+        path = self.put(awkward.LEGACY * 2)
+        self.assert_clean_rows(self.succeed("tensors", path))
+        self.assertIn("a second checkpoint", self.succeed("check", path))
+
+    def test_rewrite_says_what_it_leaves_out(self):
+        for data, message in (
+            (awkward.LEGACY + b"notes", "5 trailing bytes"),
+            (awkward.changed({"notes": b"hi", "data/7": b"?"}), "'notes' and 1 more are no part"),
+        ):
+            self.assertIn(message, self.rewrite_in_place(data)[0].stderr)
+
+    def test_tensors_says_what_it_does_not_list(self):
+        inside_an_object = b"cm\nModule\n)\x81" + awkward.body() + b"b"
+        result = ptspec("tensors", self.put(checkpoint(inside_an_object, awkward.DATA)))
+        self.assertEqual((result.returncode, result.stdout), (0, ""))
+        self.assertIn("not listed: 2 more", result.stderr)
+        self.assertEqual(ptspec("tensors", self.put(awkward.CLEAN)).stderr, "")
+
+    def test_a_page_does_not_replace_a_checkpoint(self):
+        other = self.put(awkward.LEGACY, "other.pt")
+        result = ptspec("trace", "--html", other, self.put(awkward.CLEAN))
+        self.assertEqual((result.returncode, other.read_bytes()), (2, awkward.LEGACY))
+
+    def test_a_checkpoint_does_not_replace_its_description(self):
+        path = self.put(b'{"value": 1}')
+        result = ptspec("write", path, "-o", path)
+        self.assertEqual((result.returncode, path.read_bytes()), (2, b'{"value": 1}'))
+
+    def test_a_prefix_that_torch_could_not_read_is_refused(self):
+        path = self.put(awkward.CLEAN)
+        result = ptspec("rewrite", path, "-o", path, "--profile", "prefix=runs/best")
+        self.assertEqual((result.returncode, path.read_bytes()), (2, awkward.CLEAN))
+        self.assertIn("the name of one folder", result.stderr)
+
+
 class Paths(Reading):
     def test_the_name_does_not_matter(self):
         for name in ("Modèle final (1).PTH", "模型.pth.tar", "a.safetensors", "a.gz", " x\n.zip"):
@@ -83,9 +136,12 @@ class Paths(Reading):
             self.put(data, "unzipped/" + name)
         for folder in (self.scratch / "unzipped", f"{self.scratch}/unzipped/model/"):
             self.assert_refused("unzipped checkpoint.*ptspec rewrite", "tensors", folder)
+            self.assert_refused("unzipped checkpoint.*ptspec rewrite", "diff", folder, folder)
             self.assert_rewritten(folder)
 
     def test_another_folder(self):
+        self.assert_refused("is a folder", "tensors", self.scratch, code=2)
+        self.put(awkward.RECORDS["data.pkl"], "data.pkl")
         self.assert_refused("is a folder", "tensors", self.scratch, code=2)
 
     def test_a_missing_file(self):

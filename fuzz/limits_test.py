@@ -202,6 +202,21 @@ class Limits(TestCase):
     def test_one_element_expanded(self):
         self.assert_cheap(forge.checkpoint(forge.tensor(ONE_VALUE, [1 << 40], [0]), bytes(4)))
 
+    def test_diff_of_expanded_tensors(self):
+        def file(name, stride):
+            body = forge.tensor(ONE_VALUE, [1 << 40, 1], [0, stride])
+            (self.scratch / name).write_bytes(forge.checkpoint(body, bytes(4)) + name.encode())
+            return self.scratch / name
+
+        same = self.succeed("diff", file("a.pt", 1), file("b.pt", 1), preexec_fn=capped)
+        self.assertIn("the same values", same)
+        result = ptspec("diff", file("a.pt", 1), file("b.pt", 0), preexec_fn=capped)
+        self.assert_refusal("diff", result, r"a\.pt and .*b\.pt: .*limit of \d+ bytes")
+
+    def test_a_large_tuple_in_many_keys(self):
+        body = b"(" + b"N" * 100_000 + b"tq\0" + b"0}(" + b"h\0\x85N" * 50_000 + b"u"
+        self.assert_cheap(forge.checkpoint(body), refusers=(), most_output=100 * MIB)
+
     def test_overlapping_windows(self):
         body = forge.tensor(forge.storage("0", 41), [2] * 40, [1] * 40)
         self.assert_cheap(forge.checkpoint(body, bytes(164)))

@@ -5,7 +5,6 @@
 #include "conformance/cli/commands.h"
 #include "conformance/rules/compare.h"
 #include "conformance/trace/locate.h"
-#include "reference/container/file.h"
 #include "reference/load.h"
 #include "reference/support/text.h"
 
@@ -26,7 +25,7 @@ struct DiffSide {
 // A damaged file would otherwise pass for one with other values.
 DiffSide open_side(const std::string& path) {
   return about_file(path, [&] {
-    DiffSide side{open_file(path)};
+    DiffSide side{open_checkpoint_file(path)};
     side.checkpoint = load(side.file);
     verify_storages(side.checkpoint);
     return side;
@@ -112,7 +111,10 @@ void add_diff(Command& ptspec) {
       .option("second", "FILE", options->second, "Another", Need::Required)
       .flag("--bytes", options->bytes,
             "Exit with 1 for any difference, and not only for one of values")
-      .action([options] { return run_diff(*options); });
+      .action([options] {
+        return about_file(options->first + " and " + options->second,
+                          [&] { return run_diff(*options); });
+      });
 }
 
 }  // namespace ptspec::cli

@@ -8,6 +8,9 @@
 namespace ptspec::cli {
 namespace {
 
+// How a finding ends that sends the user here.
+constexpr std::string_view kAdvice = "; `ptspec rewrite`";
+
 struct RewriteOptions {
   std::string file;
   std::string output;
@@ -20,14 +23,17 @@ int rewrite(const RewriteOptions& options) {
   Checkpoint checkpoint = load(options.file, {Repair::Yes, &report});
   checkpoint.profile = parse_profile(options.profile, checkpoint.profile);
   try {
+    // Only the first checkpoint would be written.
+    if (report.next_checkpoint) throw Error(Error::Kind::Invalid, report.findings.back());
     save(checkpoint, options.output);
   } catch (Error& error) {
     if (error.blames_input()) error.set_file(options.file);
     throw;
   }
   for (const Finding& finding : report.findings) {
-    fmt::print(stderr, "ptspec: {}: mended: {} [{}]\n", printable(options.file),
-               printable(finding.message), finding.rule);
+    const std::string fault = finding.message.substr(0, finding.message.rfind(kAdvice));
+    fmt::print(stderr, "ptspec: {}: mended: {} [{}]\n", printable(options.file), printable(fault),
+               finding.rule);
   }
   return kExitFine;
 }

@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
 
 #include "conformance/cli/commands.h"
 #include "conformance/support/markup.h"
 #include "conformance/support/sha256.h"
 #include "reference/load.h"
+#include "reference/object/walk.h"
+#include "reference/support/text.h"
 #include "reference/torch/values.h"
 
 namespace ptspec::cli {
@@ -43,6 +46,22 @@ void print_tensor_row(const FoundTensor& row, const std::string& digest) {
              digest, '\n');
 }
 
+// Or a whole pickled module would seem to be empty.
+void tell_of_unlisted(const std::string& file, const Checkpoint& checkpoint,
+                      const Digests& listed) {
+  const Graph& graph = checkpoint.graph;
+  const auto count = std::ranges::count_if(reachable(graph, checkpoint.root), [&](Ref ref) {
+    const auto* tensor = graph.get_if<Tensor>(ref);
+    return tensor != nullptr && !listed.contains(tensor);
+  });
+  if (count == 0) return;
+  std::fflush(stdout);
+  fmt::print(stderr,
+             "ptspec: {}: not listed: {} more, inside objects or in tensors that are not dense; "
+             "`ptspec dump` shows them\n",
+             printable(file), count);
+}
+
 // Nothing is printed until the whole file has proved sound.
 int print_tensors(const std::string& file) {
   return about_file(file, [&] {
@@ -51,6 +70,7 @@ int print_tensors(const std::string& file) {
     const Digests digests = digests_of(checkpoint.graph, found);
     verify_storages(checkpoint);
     for (const FoundTensor& row : found) print_tensor_row(row, digests.at(row.dense));
+    tell_of_unlisted(file, checkpoint, digests);
     return kExitFine;
   });
 }

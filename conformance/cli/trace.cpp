@@ -5,6 +5,7 @@
 #include "conformance/trace/html.h"
 #include "conformance/trace/text.h"
 #include "reference/container/file.h"
+#include "reference/container/identify.h"
 
 namespace ptspec::cli {
 namespace {
@@ -14,10 +15,16 @@ struct TraceOptions {
   std::optional<std::string> html;
 };
 
+bool holds_checkpoint(const std::string& path) {
+  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return false;
+  return is_checkpoint_file({.data = open_file(path)});
+}
+
 void write_page(const trace::Trace& trace, const TraceOptions& options) {
   std::error_code absent;
-  if (std::filesystem::equivalent(options.file, *options.html, absent)) {
-    throw Error::usage("--html names the checkpoint itself; give the page a name of its own");
+  if (std::filesystem::equivalent(options.file, *options.html, absent) ||
+      holds_checkpoint(*options.html)) {
+    throw Error::usage("--html names a checkpoint; give the page a name of its own");
   }
   OutputFile page(*options.html);
   trace::write_html(trace, page);

@@ -12,6 +12,11 @@ struct WriteOptions {
 };
 
 int run_write(const WriteOptions& options) try {
+  if (std::error_code absent;
+      std::filesystem::is_regular_file(options.output, absent) &&
+      std::filesystem::equivalent(options.description, options.output, absent)) {
+    throw Error::usage("-o names the description itself; give the checkpoint a name of its own");
+  }
   save(description::read(options.description), options.output);
   return kExitFine;
 } catch (Error& error) {

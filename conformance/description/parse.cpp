@@ -32,8 +32,12 @@ Profile read_profile(const Json& top) {
   if (const auto json = top.find("profile")) {
     const std::string settings = json->string();
     profile = json->blame([&] { return parse_profile(settings); });
+    json->blame([&] { validate(profile); });
   }
-  if (const auto prefix = top.find("prefix")) profile.prefix = prefix->raw_text();
+  if (const auto prefix = top.find("prefix")) {
+    profile.prefix = prefix->raw_text();
+    prefix->blame([&] { validate(profile); });
+  }
   if (const auto sys_info = top.find("sys_info")) {
     sys_info->allow_only("order size_order little_endian");
     read_order(*sys_info, "order", profile.sys_info.order);

@@ -56,10 +56,10 @@ ByteArray read_bytearray(Reader& /*reader*/, const Json& object) {
 Tuple read_tuple(Reader& reader, const Json& object) { return {reader.values(object.at("tuple"))}; }
 List read_list(Reader& reader, const Json& object) { return {reader.values(object.at("list"))}; }
 Dict read_dict(Reader& reader, const Json& object) { return {reader.entries(object.at("dict"))}; }
-Set read_set(Reader& reader, const Json& object) { return {reader.values(object.at("set"))}; }
+Set read_set(Reader& reader, const Json& object) { return {reader.set_items(object.at("set"))}; }
 
 FrozenSet read_frozenset(Reader& reader, const Json& object) {
-  return {reader.values(object.at("frozenset"))};
+  return {reader.set_items(object.at("frozenset"))};
 }
 
 Object read_ordered_dict(Reader& reader, const Json& object) {

@@ -56,16 +56,21 @@ std::optional<StorageView> read_view(const Json& object) {
                      read_count(view->at("size"))};
 }
 
-// A sparse or nested tensor that is still being read has no parts yet, so none can be its own.
+// A tensor that is still being read has no parts yet.
+bool is_unfinished(const Graph& graph, Ref ref) {
+  if (const auto* sparse = graph.get_if<SparseTensor>(ref)) return sparse->parts.empty();
+  if (const auto* nested = graph.get_if<NestedTensor>(ref)) return !nested->buffer;
+  const auto* subclassed = graph.get_if<Subclassed>(ref);
+  return subclassed != nullptr && (!subclassed->tensor || is_unfinished(graph, subclassed->tensor));
+}
+
+// The parts of an instance of a subclass are of that class too.
 Ref read_part(Reader& reader, const Json& json) {
-  const Ref ref =
-      reader.value(json, {Kind::Tensor, Kind::MetaTensor, Kind::SparseTensor, Kind::NestedTensor},
-                   "a plain tensor");
-  const auto* sparse = reader.graph.get_if<SparseTensor>(ref);
-  const auto* nested = reader.graph.get_if<NestedTensor>(ref);
-  if ((sparse != nullptr && sparse->parts.empty()) || (nested != nullptr && !nested->buffer)) {
-    json.fail("a tensor cannot be a part of itself");
-  }
+  const Ref ref = reader.value(
+      json,
+      {Kind::Tensor, Kind::MetaTensor, Kind::SparseTensor, Kind::NestedTensor, Kind::Subclassed},
+      "a tensor that is not a parameter");
+  if (is_unfinished(reader.graph, ref)) json.fail("a tensor cannot be a part of itself");
   return ref;
 }
 
@@ -190,6 +195,7 @@ Parameter read_parameter(Reader& reader, const Json& object) {
                                 "a tensor that is not a parameter");
   parameter.hooks = reader.optional_value(object, "hooks");
   parameter.state = reader.optional_value(object, "state");
+  object.blame([&] { check_parameter(reader.graph, parameter); });
   return parameter;
 }
 

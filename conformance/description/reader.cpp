@@ -87,17 +87,29 @@ std::vector<Ref> Reader::values(const Json& array) {
   return refs;
 }
 
+Ref Reader::hashable(const Json& json) {
+  const Ref ref = value(json);
+  json.blame([&] { hash_check_.require(ref); });
+  return ref;
+}
+
+std::vector<Ref> Reader::set_items(const Json& array) {
+  std::vector<Ref> refs;
+  for (const Json& item : array.items()) refs.push_back(hashable(item));
+  return refs;
+}
+
 std::vector<Entry> Reader::entries(const Json& json) {
   std::vector<Entry> found;
   if (json.is(JsonType::Object)) {
-    for (const auto& [key, item] : json.members()) found.push_back({value(key), value(item)});
+    for (const auto& [key, item] : json.members()) found.push_back({hashable(key), value(item)});
     return found;
   }
   if (!json.is(JsonType::Array)) json.fail_expecting("an object, or an array of [key, value]");
   for (const Json& entry : json.items()) {
     const std::vector<Json> pair = entry.is(JsonType::Array) ? entry.items() : std::vector<Json>{};
     if (pair.size() != 2) entry.fail("an entry is [key, value]");
-    found.push_back({value(pair[0]), value(pair[1])});
+    found.push_back({hashable(pair[0]), value(pair[1])});
   }
   return found;
 }

@@ -10,6 +10,7 @@
 
 #include "conformance/description/json.h"
 #include "reference/object/graph.h"
+#include "reference/pickle/hashable.h"
 
 namespace ptspec::description {
 
@@ -23,6 +24,7 @@ class Reader {
   Ref callable(const Json& json);
   Ref optional_value(const Json& object, std::string_view key);
   std::vector<Ref> values(const Json& array);
+  std::vector<Ref> set_items(const Json& array);
   std::vector<Entry> entries(const Json& json);
 
   // Gives `ref` the id that `object` has, if it has one.
@@ -39,7 +41,9 @@ class Reader {
  private:
   Ref tagged(const Json& object);
   Ref resolve(const Json& object);
+  Ref hashable(const Json& json);
 
+  pickle::HashCheck hash_check_{graph};
   std::unordered_map<std::string, Ref> ids_;
   std::unordered_map<std::string, Ref> storages_;
   std::unordered_map<std::string, Ref> short_bytes_;

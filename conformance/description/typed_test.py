@@ -124,6 +124,11 @@ class Typed(testing.TestCase):
         for data, cause in [
             ('{"value": "é"}'.encode("latin-1"), "line 1, column 13"),
             (json.dumps(two_dtypes).encode(), "storage.one-dtype"),
+            (b'{"value": {"dict": [[[1], 2]]}}', "column 22 ($.value.dict[0][0]): a list"),
+            (b'{"value": {"set": [{"tuple": [[]]}]}}', "($.value.set[0]): a list"),
+            (b'{"value": {"parameter": {"tensor": "int8", "values": 1}}}', "cannot require grad"),
+            (b'{"prefix": "runs/best", "value": 1}', "column 12 ($.prefix)"),
+            (b'{"profile": "2.15", "value": 1}', "column 13 ($.profile)"),
         ]:
             source.write_bytes(data)
             result = testing.ptspec("write", source, "-o", output)

@@ -7,7 +7,6 @@
 #include "conformance/rules/mappable.h"
 #include "conformance/rules/same_bytes.h"
 #include "conformance/rules/weights_only/torch_load.h"
-#include "reference/container/file.h"
 #include "reference/load.h"
 #include "reference/object/walk.h"
 #include "reference/support/limits.h"
@@ -123,12 +122,9 @@ Judgement check(const BlobPtr& file) {
 
 Judgement check(const std::filesystem::path& path) {
   return about_file(path.string(), [&] {
-    // An unzipped checkpoint is a fault to report. Only open_input knows one when it sees it.
-    if (std::error_code reported_by_open; std::filesystem::is_directory(path, reported_by_open)) {
-      const auto fault = fault_in([&] { open_input(path, Repair::No); });
-      if (fault) return judge_invalid(fault->finding());
-    }
-    return check(open_file(path));
+    BlobPtr file;
+    const auto fault = fault_in([&] { file = open_checkpoint_file(path); });
+    return fault ? judge_invalid(fault->finding()) : check(file);
   });
 }
 

@@ -5,7 +5,6 @@
 
 #include "conformance/trace/locate.h"
 #include "conformance/trace/steps.h"
-#include "reference/container/file.h"
 #include "reference/container/zip_format.h"
 #include "reference/load.h"
 
@@ -50,9 +49,7 @@ uint64_t last_offset(const std::optional<Error>& fault) {
 }  // namespace
 
 Trace::Trace(const std::filesystem::path& path) : name_(path.string()) {
-  // A folder has no bytes to trace, and load() says best what it is instead.
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) load(path);
-  about_file(name_, [&] { examine(open_file(path)); });
+  about_file(name_, [&] { examine(open_checkpoint_file(path)); });
 }
 
 void Trace::examine(const BlobPtr& file) {

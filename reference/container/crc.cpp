@@ -56,6 +56,12 @@ uint32_t update_crc(uint32_t crc, std::string_view bytes) {
   return bytes.empty() ? crc : libdeflate_crc32(crc, bytes.data(), bytes.size());
 }
 
+uint32_t crc_of(const Blob& bytes) {
+  uint32_t crc = 0;
+  bytes.stream([&](std::string_view chunk) { crc = update_crc(crc, chunk); });
+  return crc;
+}
+
 BlobPtr checked_blob(BlobPtr bytes, CrcClaim claim) {
   if (claim.crc == 0) return bytes;
   return std::make_shared<CheckedBlob>(std::move(bytes), std::move(claim));

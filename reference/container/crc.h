@@ -11,6 +11,9 @@ namespace ptspec {
 // The CRC-32 of `bytes`, following on from that of the bytes before them.
 uint32_t update_crc(uint32_t crc, std::string_view bytes);
 
+// For a record that is in no ZIP file. Left at 0, its CRC would say that it was saved without one.
+uint32_t crc_of(const Blob& bytes);
+
 // `bytes`, which must have the claimed CRC when they are streamed or verified.
 // A CRC of 0 is what torch writes when told to compute none, and is not checked.
 struct CrcClaim {

@@ -31,9 +31,7 @@ Members folder_members(const std::filesystem::path& folder) {
       if (!entry.is_regular_file()) continue;
       Record record{.name = entry.path().lexically_relative(folder).generic_string(),
                     .data = std::make_shared<ClosedFileBlob>(entry.path(), entry.file_size())};
-      // Left at 0, it would say that the checkpoint was saved without CRCs.
-      record.data->stream(
-          [&](std::string_view chunk) { record.crc = update_crc(record.crc, chunk); });
+      record.crc = crc_of(*record.data);
       members.push_back(std::move(record));
       check_record_count(members.size());
     }

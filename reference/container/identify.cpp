@@ -28,7 +28,8 @@ struct KnownFormat {
 };
 
 constexpr std::string_view kUnpack = "unpack it first";
-constexpr std::array<KnownFormat, 21> kKnownFormats = {{
+constexpr std::string_view kCopyAsBinary = "copy the original again as binary";
+constexpr std::array<KnownFormat, 24> kKnownFormats = {{
     {0, "version https://git-lfs", "a Git LFS pointer", "run `git lfs pull` to fetch the file"},
     {0, "/annex/objects/", "a git-annex pointer", "run `git annex get` to fetch the file"},
     {0, "HTTP/", "an HTTP response with its headers", "download the file again without them"},
@@ -49,7 +50,10 @@ constexpr std::array<KnownFormat, 21> kKnownFormats = {{
     {0, "PK\7\10", "one part of a split ZIP archive", "join the parts and unpack them first"},
     {0, "UEsDB", "a ZIP archive encoded in base64", "run `base64 -d` on it first"},
     {0, "\xff\xfeP\0K\0"sv, "a ZIP archive re-encoded as UTF-16 text, as PowerShell's > does",
-     "copy the original again as binary"},
+     kCopyAsBinary},
+    {0, "\x80\2\x8a\r\n", "a legacy checkpoint with its line ends converted", kCopyAsBinary},
+    {0, "\xc2\x80\2\xc2\x8a", "a legacy checkpoint re-encoded as text", kCopyAsBinary},
+    {0, "\xef\xbf\xbd\2\xef\xbf\xbd", "a legacy checkpoint re-encoded as text", kCopyAsBinary},
     {0, "\0\5\26\7"sv, "an AppleDouble file of macOS metadata",
      "use the file of the same name without ._"},
 }};
@@ -110,6 +114,27 @@ Error explain_text(std::string_view text) {
                       kRefetch);
 }
 
+// Through stream(), so that a large compressed member is not inflated whole for its first bytes.
+std::string member_head(const Record& member) {
+  struct Enough {};
+  std::string head;
+  try {
+    member.data->stream([&](std::string_view chunk) {
+      head = chunk.substr(0, kHeadSize);
+      throw Enough{};
+    });
+  } catch (const Enough&) {
+    return head;
+  }
+  return head;
+}
+
+// A pickle that refers to storages, and does not hold them as one of pickle.dump would.
+bool is_pickle_of_checkpoint(std::string_view head) {
+  const auto has = [&](std::string_view text) { return head.find(text) != std::string_view::npos; };
+  return has("_rebuild_") && has("storage") && has("Storage") && !has("_load_from_bytes");
+}
+
 // The part of a member's name below the top folder.
 std::string_view below_top_folder(std::string_view name) {
   return name.substr(name.find_first_of("/\\") + 1);
@@ -125,6 +150,26 @@ FileFormat identify(std::string_view head) {
   }
   if (head.starts_with("\x1f\x8b") && !is_safetensors(head)) return FileFormat::Gzip;
   return is_tar(head) ? FileFormat::Tar : FileFormat::Other;
+}
+
+FileFormat identify_member(const Record& member) {
+  const std::string head = member_head(member);
+  const FileFormat format = identify(head);
+  if (format != FileFormat::Zip || head.size() < zip::kLocalHeaderSize) return format;
+  const std::string first_name = head.substr(zip::kLocalHeaderSize, zip::field(head, 26, 2));
+  return first_name.ends_with(".npy") ? FileFormat::Other : format;
+}
+
+bool is_checkpoint_file(const Record& member) {
+  const FileFormat format = identify_member(member);
+  return format == FileFormat::Zip || format == FileFormat::Legacy;
+}
+
+Error two_checkpoints_error(const Record& one, const Record& other) {
+  return Error::invalid("file.kind",
+                        fmt::format("this is an archive that holds both {} and {}; unpack it, "
+                                    "and give one of them",
+                                    repr(one.name), repr(other.name)));
 }
 
 Error explain_other_file(std::string_view head) {
@@ -147,6 +192,10 @@ Error explain_other_file(std::string_view head) {
                             "this pickle starts like a legacy file, but its magic number is "
                             "wrong; fetch or save it again",
                             {.offset = 0});
+    }
+    if (is_pickle_of_checkpoint(head)) {
+      return other_format("the data.pkl of an unzipped checkpoint",
+                          "give the folder that it lies in to `ptspec rewrite`");
     }
     return other_format("a plain pickle", "open it with pickle.load if you trust it");
   }

@@ -16,6 +16,13 @@ enum class FileFormat { Zip, Legacy, Gzip, Tar, Other };
 
 FileFormat identify(std::string_view head);
 
+// The same for a file inside an archive. An .npz, which often lies beside a checkpoint, is Other.
+FileFormat identify_member(const Record& member);
+bool is_checkpoint_file(const Record& member);
+
+// For a ZIP or tar archive of which either member may be the one that was meant.
+Error two_checkpoints_error(const Record& one, const Record& other);
+
 // Says what a file of another format is, and what to do about it.
 Error explain_other_file(std::string_view head);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "reference/container/crc.h"
 #include "reference/container/file.h"
 #include "reference/container/identify.h"
 #include "reference/container/intake.h"
@@ -17,42 +18,22 @@
 namespace ptspec {
 namespace {
 
-// Through stream(), so that a large compressed member is not inflated whole for its first bytes.
-std::string member_head(const Record& member) {
-  struct Enough {};
-  std::string head;
-  try {
-    member.data->stream([&](std::string_view chunk) {
-      head = chunk.substr(0, kHeadSize);
-      throw Enough{};
-    });
-  } catch (const Enough&) {
-    return head;
-  }
-  return head;
-}
-
 BlobPtr only_checkpoint_among(Members members, std::string_view format, Intake& intake) {
   std::erase_if(members, [](const Record& member) {
     return member.name.ends_with('/') || is_macos_metadata(member);
   });
   const Record* found = nullptr;
   for (const Record& member : members) {
-    const FileFormat inner = identify(member_head(member));
+    const FileFormat inner = identify_member(member);
     // Among other files, a gzip or tar member is more likely data than a checkpoint.
     const bool wrapper = inner == FileFormat::Gzip || inner == FileFormat::Tar;
     if (inner == FileFormat::Other || (wrapper && members.size() > 1)) continue;
-    if (found != nullptr) {
-      throw Error::invalid("file.kind",
-                           fmt::format("this is a {} archive that holds both {} and {}; unpack it, "
-                                       "and give one of them",
-                                       format, repr(found->name), repr(member.name)));
-    }
+    if (found != nullptr) throw two_checkpoints_error(*found, member);
     found = &member;
   }
   if (found == nullptr) throw explain_other_archive(members, format);
-  intake.repair({"file.kind", fmt::format("this is a {} archive with {} inside it, so unpack it",
-                                          format, repr(found->name))});
+  intake.repair({"file.kind",
+                 fmt::format("this is a {} archive with {} inside it", format, repr(found->name))});
   found->data->verify();
   return found->data;
 }
@@ -64,8 +45,8 @@ BlobPtr unwrap_gzip(const Blob& file, Intake& intake) {
                                           explain_other_file(head).finding().message);
   }
   const bool tar = identify(head) == FileFormat::Tar;
-  intake.repair({"file.kind", tar ? "this is a tar archive compressed with gzip, so unpack it"
-                                  : "this is compressed with gzip, so run gunzip on it"});
+  intake.repair({"file.kind", tar ? "this is a tar archive compressed with gzip"
+                                  : "this is compressed with gzip"});
   return gunzip(file, intake);
 }
 
@@ -78,16 +59,32 @@ FileFormat format_of(const Blob& file) {
   throw explain_other_file(head);
 }
 
-// The folder that has data.pkl: the one given, or the top folder that unzipping made in it.
-std::filesystem::path find_unzipped(const std::filesystem::path& folder) {
+// Any project may have a data.pkl, but only torch puts one of these beside it.
+bool is_unzipped(const std::filesystem::path& folder) {
   std::error_code failure;
-  if (std::filesystem::exists(folder / "data.pkl", failure)) return folder;
+  const auto has = [&](const char* name) { return exists(folder / name, failure); };
+  return has("data.pkl") && (has("version") || has(".data/version") || has("byteorder"));
+}
+
+// The folder that has the records: the one given, or the top folder that unzipping made in it.
+std::filesystem::path find_unzipped(const std::filesystem::path& folder) {
+  if (is_unzipped(folder)) return folder;
+  std::error_code failure;
   std::vector<std::filesystem::path> found;
   for (const auto& entry : std::filesystem::directory_iterator(folder, failure)) {
-    if (std::filesystem::exists(entry.path() / "data.pkl", failure)) found.push_back(entry.path());
+    if (is_unzipped(entry.path())) found.push_back(entry.path());
   }
   if (found.size() == 1) return found[0];
   throw Error::io("this is a folder (directory), not a file; name a checkpoint in it");
+}
+
+Input open_tarred_records(Members members, Intake& intake) {
+  intake.repair({"file.kind",
+                 "this is a tar archive of an unzipped checkpoint, and torch.load wants the ZIP "
+                 "file itself"});
+  for (Record& member : members) member.crc = crc_of(*member.data);
+  Archive archive = arrange_records(std::move(members), intake);
+  return {.archive = std::move(archive), .findings = intake.take_findings()};
 }
 
 Input open_folder(const std::filesystem::path& path, Repair repair) {
@@ -119,7 +116,8 @@ Input open_input(const BlobPtr& file, Repair repair) {
     const bool zipped = format == FileFormat::Zip;
     Members members = zipped ? zip_members(inner, intake) : tar_members(inner);
     refuse_other_torch_archive(members, format);
-    if (zipped && has_checkpoint_records(members)) {
+    if (has_checkpoint_records(members)) {
+      if (!zipped) return open_tarred_records(std::move(members), intake);
       Archive archive = arrange_records(std::move(members), intake);
       note_placement(archive, intake);
       return {.archive = std::move(archive), .findings = intake.take_findings()};
@@ -128,6 +126,12 @@ Input open_input(const BlobPtr& file, Repair repair) {
   }
   throw Error::limit(fmt::format("archives are wrapped in each other past the limit of {} levels",
                                  limits::kWrappers));
+}
+
+BlobPtr open_checkpoint_file(const std::filesystem::path& path) {
+  std::error_code reported_by_open;
+  if (std::filesystem::is_directory(path, reported_by_open)) open_input(path, Repair::No);
+  return open_file(path);
 }
 
 Input open_input(const std::filesystem::path& path, Repair repair) {

@@ -25,4 +25,7 @@ struct Input {
 Input open_input(const std::filesystem::path& path, Repair repair);
 Input open_input(const BlobPtr& file, Repair repair);
 
+// open_file(), except that for a folder it throws what open_input() says of that.
+BlobPtr open_checkpoint_file(const std::filesystem::path& path);
+
 }  // namespace ptspec

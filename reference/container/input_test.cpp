@@ -140,14 +140,16 @@ TEST(OpenInput, NotesALocalNameUnlikeTheCentralOne) {
 
 TEST(OpenInput, CallsEveryCutTruncatedAndRepairsOnlyThoseThatLoseNoRecord) {
   const std::string file = zip_of(kSampleRecords);
-  const size_t whole_from = file.find(zip::kCentralEntry) + zip::kCentralEntry.size();
+  const size_t id_from = file.rfind(zip::kLocalHeader);
   for (size_t size = 1; size < file.size(); ++size) {
     const std::string cut = file.substr(0, size);
     ASSERT_THAT(refusal_of(cut), AllOf(HasSubstr("truncated"), HasSubstr("[file.complete]")));
-    if (size < whole_from) {
-      ASSERT_THAT(refusal_of(cut, Repair::Yes), HasSubstr("truncated")) << size;
-    } else {
+    // A file that stops after its version is all that torch wrote before there was an id.
+    const bool before_id = size >= id_from && size < id_from + zip::kLocalHeader.size();
+    if (before_id || size >= file.find(zip::kCentralEntry)) {
       expect_sample_records(open_input(memory_blob(cut), Repair::Yes));
+    } else {
+      ASSERT_THAT(refusal_of(cut, Repair::Yes), HasSubstr("truncated")) << size;
     }
   }
 }
@@ -162,6 +164,20 @@ TEST(OpenInput, IsNotMisledByAnArchiveInsideATensor) {
   expect_sample_records(open_input(memory_blob(file), Repair::No));
   EXPECT_THAT(refusal_of(file.substr(0, file.find("xxxx") + 4), Repair::Yes),
               HasSubstr("ends in record 'archive/data/3'"));
+  const std::string behind_a_header = "HTTP/1.1 200 OK\r\n\r\n" + file.substr(0, file.find("xxxx"));
+  EXPECT_THAT(refusal_of(behind_a_header, Repair::Yes), HasSubstr("a second archive"));
+}
+
+TEST(OpenInput, RepairsADirectoryThatWasNeverWritten) {
+  std::string file = zip_of(kSampleRecords);
+  std::fill(file.begin() + static_cast<ptrdiff_t>(file.find(zip::kCentralEntry)), file.end(), '\0');
+  expect_sample_records(open_input(memory_blob(file), Repair::Yes));
+}
+
+TEST(OpenInput, DoesNotCallAFileThatGrewTruncated) {
+  std::string file = zip_of(kSampleRecords);
+  file.insert(file.find("tensor"), "\r");
+  EXPECT_THAT(refusal_of(file, Repair::Yes), HasSubstr("text mode"));
 }
 
 TEST(OpenInput, RefusesTwoArchivesInOneFile) {

@@ -12,7 +12,8 @@ Intake::Intake(Repair repair, uint64_t file_bytes) : repair_(repair), file_bytes
 
 void Intake::repair(Finding fault) {
   if (repair_ == Repair::Yes) return note(std::move(fault));
-  fault.message += "; `ptspec rewrite` makes a checkpoint of it that torch.load reads";
+  fault.message +=
+      "; if no data is missing, `ptspec rewrite` makes a file of it that torch.load reads";
   throw Error(Error::Kind::Invalid, std::move(fault));
 }
 

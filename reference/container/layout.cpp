@@ -6,6 +6,7 @@
 #include <charconv>
 #include <utility>
 
+#include "reference/container/identify.h"
 #include "reference/support/text.h"
 
 namespace ptspec {
@@ -49,6 +50,12 @@ std::vector<const Record*> find_landmarks(const Members& members) {
   std::erase_if(found,
                 [](const Record* r) { return folder_depth(*r) != 1 || r->data->size() > 3; });
   return found;
+}
+
+// A storage is named by a number, and may hold any bytes.
+bool is_named_checkpoint(const Record& member) {
+  return last_component(member.name).find_first_not_of("0123456789") != std::string_view::npos &&
+         is_checkpoint_file(member);
 }
 
 Place place_of(const Record& member) { return {.offset = member.header_offset}; }
@@ -96,7 +103,12 @@ std::string choose_prefix(const Record& landmark, Intake& intake) {
   return is_utf8(prefix) ? std::string(prefix) : latin1_to_utf8(prefix);
 }
 
-void keep_only_folder(Members& members, const std::string& folder, Intake& intake) {
+void keep_only_folder(Members& members, const Record& landmark, Intake& intake) {
+  const std::string folder(folder_of(landmark));
+  for (const Record& member : members) {
+    if (member.name.starts_with(folder) || !is_named_checkpoint(member)) continue;
+    throw two_checkpoints_error(landmark, member);
+  }
   const auto stray = std::find_if(members.begin(), members.end(), [&](const Record& member) {
     const bool parent = member.name.ends_with('/') && folder.starts_with(member.name);
     return !member.name.starts_with(folder) && !parent;
@@ -128,7 +140,16 @@ bool is_macos_metadata(const Record& member) {
   return member.name.starts_with("__MACOSX/") && (file.empty() || file.starts_with("._"));
 }
 
-bool has_checkpoint_records(const Members& members) { return !find_landmarks(members).empty(); }
+// Any project may have a data.pkl. With no version beside it, a checkpoint file is the likelier
+// aim.
+bool has_checkpoint_records(const Members& members) {
+  if (find_landmarks(members).empty()) return false;
+  const auto is_version = [](const Record& member) {
+    return same_record_name(last_component(member.name), "version");
+  };
+  return std::any_of(members.rbegin(), members.rend(), is_version) ||
+         std::none_of(members.begin(), members.end(), is_named_checkpoint);
+}
 
 Archive arrange_records(Members members, Intake& intake) {
   drop_macos_metadata(members, intake);
@@ -144,7 +165,7 @@ Archive arrange_records(Members members, Intake& intake) {
   }
   turn_backslashes(members, landmark, intake);
   std::string prefix = choose_prefix(landmark, intake);
-  keep_only_folder(members, std::string(folder_of(landmark)), intake);
+  keep_only_folder(members, landmark, intake);
   return {std::move(prefix), std::move(members)};
 }
 

@@ -18,7 +18,9 @@ constexpr uint16_t kMethodDeflate = 8;
 constexpr uint16_t kMethodBzip2 = 12;
 
 void judge_surroundings(const Blob& file, const zip::Directory& directory, Intake& intake) {
-  if (directory.start > 0 && zip::has_at(file, 0, zip::kLocalHeader)) {
+  // After an earlier header, the true checkpoint may be that one, with this archive in a tensor.
+  const std::string leading = file.read(0, std::min(directory.start, zip::kMax16));
+  if (leading.find(zip::kLocalHeader) != std::string::npos) {
     throw Error::invalid(
         "zip.directory",
         fmt::format("a second archive starts here, as when two files are joined or a download "

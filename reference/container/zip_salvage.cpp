@@ -67,31 +67,58 @@ Record salvage_record(const BlobPtr& file, uint64_t& at) {
   return record;
 }
 
+// An end record near its place means that the file was not cut. Recoding as text lengthens it.
+bool ends_with_end_record(const Blob& file) {
+  const uint64_t length = std::min<uint64_t>(file.size(), 2 * zip::kEndSize);
+  const size_t at = file.read(file.size() - length, length).find(zip::kEnd);
+  return at != std::string::npos && length - at >= zip::kEndSize;
+}
+
+// Only torch's own order tells that no record is to come. Other writers state the version needed.
+bool ends_as_torch_does(const Blob& file, const Members& members) {
+  if (members.size() < 2) return false;
+  const Record& last = members.back();
+  return zip::field(file.read(last.header_offset, zip::kLocalHeaderSize), 4, 2) == 0 &&
+         (last.name.ends_with("/version") || last.name.ends_with("/.data/serialization_id"));
+}
+
+Error misplaced_records(const Blob& file) {
+  return Error::invalid(
+      "zip.directory",
+      "the end records do not lead to the central directory: bytes were changed, "
+      "added or lost, as by a transfer in text mode; fetch or save the file again",
+      {.offset = file.size() - zip::kEndSize});
+}
+
 }  // namespace
 
 Members salvage_zip_members(const BlobPtr& file, Intake& intake) {
+  const bool has_end = ends_with_end_record(*file);
   Members members;
   uint64_t at = 0;
-  while (zip::has_at(*file, at, zip::kLocalHeader)) {
-    members.push_back(salvage_record(file, at));
-    check_record_count(members.size());
+  try {
+    while (zip::has_at(*file, at, zip::kLocalHeader)) {
+      members.push_back(salvage_record(file, at));
+      check_record_count(members.size());
+    }
+  } catch (const Error& error) {
+    if (has_end && error.kind() == Error::Kind::Invalid) throw misplaced_records(*file);
+    throw;
   }
-  // An end record in its place means that the file was not cut.
-  const bool has_end = zip::has_at(*file, file->size() - zip::kEndSize, zip::kEnd);
-  const bool all_there = zip::has_at(*file, at, zip::kCentralEntry) &&
-                         std::none_of(members.begin(), members.end(),
-                                      [](const Record& member) { return member.compressed; });
-  const std::string damage = "the end records do not lead to the central directory";
+  const bool all_there =
+      (zip::has_at(*file, at, zip::kCentralEntry) || ends_as_torch_does(*file, members)) &&
+      std::ranges::none_of(members, &Record::compressed);
   if (all_there && has_end) {
-    intake.repair({"zip.directory", damage, {.offset = file->size() - zip::kEndSize}});
+    intake.repair({"zip.directory",
+                   "the end records do not lead to the central directory",
+                   {.offset = file->size() - zip::kEndSize}});
   } else if (all_there) {
     intake.repair({"file.complete",
                    "the file does not close with a ZIP end record, so it is truncated or "
                    "overwritten there, but all of its records are whole",
                    {.offset = file->size()}});
   } else if (has_end) {
-    throw Error::invalid("zip.directory", damage + "; fetch or save the file again",
-                         {.offset = file->size() - zip::kEndSize});
+    throw misplaced_records(*file);
   } else {
     throw truncated_file(members.empty()
                              ? "it ends in a ZIP header"

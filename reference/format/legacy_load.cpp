@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "reference/container/identify.h"
 #include "reference/container/intake.h"
 #include "reference/format/legacy_checkpoint.h"
 #include "reference/object/walk.h"
@@ -56,6 +57,7 @@ class LegacyLoader {
     const pickle::Unpickled object = loader_.unpickle(*file_, position_);
     position_ = object.end;
     read_storages();
+    if (position_ < file_->size()) judge_trailing_bytes();
     rebuild(checkpoint_, object, evidence_);
     return std::move(checkpoint_);
   }
@@ -114,6 +116,39 @@ class LegacyLoader {
     }
     storage_of(wanted).data = slice_blob(file_, take(wanted.bytes, wanted), wanted.bytes);
     storage_of(wanted).key = wanted.key;
+  }
+
+  FileFormat format_at(uint64_t offset) const {
+    return identify(file_->read(offset, std::min<uint64_t>(kHeadSize, file_->size() - offset)));
+  }
+
+  void judge_trailing_bytes() {
+    const uint64_t trailing = file_->size() - position_;
+    const FileFormat next = format_at(position_);
+    if (next == FileFormat::Legacy || next == FileFormat::Zip) {
+      report_.next_checkpoint = position_;
+      return report_.findings.push_back(
+          {"legacy.data",
+           fmt::format("a second checkpoint starts here, as when torch.save is called twice on one "
+                       "open file; `head -c {}` gives the first, and `tail -c +{}` the rest",
+                       position_, position_ + 1),
+           {position_}});
+    }
+    // A whole copy after a cut one is longer than the pickles say by just the length of the cut
+    // one.
+    if (trailing < position_ && format_at(trailing) == FileFormat::Legacy) {
+      throw Error::invalid("file.complete",
+                           fmt::format("the file is truncated here and starts again, as when a "
+                                       "download is appended to its first try; `tail -c +{}` gives "
+                                       "the whole copy",
+                                       trailing + 1),
+                           {trailing});
+    }
+    report_.findings.push_back(
+        {"legacy.data",
+         fmt::format("{} trailing bytes follow the last storage; `ptspec rewrite` drops them",
+                     trailing),
+         {position_}});
   }
 
   // Gives the offset of the next `count` bytes.

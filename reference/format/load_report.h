@@ -18,7 +18,8 @@ struct LoadReport {
   uint64_t pickle_start = 0;
   std::optional<uint64_t> pickle_file_offset;  // Of pickle_start; absent when it is compressed.
   bool big_endian = false;
-  std::vector<Finding> findings;  // Departures from the rules that cost no values.
+  std::vector<Finding> findings;            // Departures from the rules that cost no values.
+  std::optional<uint64_t> next_checkpoint;  // Where another one follows a legacy checkpoint.
 };
 
 }  // namespace ptspec

@@ -16,6 +16,15 @@
 namespace ptspec {
 namespace {
 
+constexpr std::string_view kData = "data/";
+constexpr std::string_view kOwnRecords[] = {"data.pkl",
+                                            "byteorder",
+                                            "version",
+                                            ".data/version",
+                                            ".format_version",
+                                            ".storage_alignment",
+                                            ".data/serialization_id"};
+
 // The text of a record that should hold a few characters.
 std::string short_text(const Record& record) {
   constexpr uint64_t kLongest = 64;
@@ -56,7 +65,7 @@ class ZipLoader {
     checkpoint_.root = unpickled.root;
     detect_layout();
     for (const WantedStorage& wanted : loader_.storages()) attach(wanted);
-    if (repair_ == Repair::No) verify_unused_storages();
+    repair_ == Repair::No ? verify_unused_storages() : note_unused_records();
     detect_options(pickle);
     in_pickle([&] { rebuild(checkpoint_, unpickled, evidence_); });
     keep_addresses();
@@ -160,15 +169,35 @@ class ZipLoader {
     }
   }
 
+  static bool is_storage(const Record& record) {
+    return same_record_name(std::string_view(record.name).substr(0, kData.size()), kData);
+  }
+
+  bool is_used(const Record& record) const {
+    if (is_storage(record)) return loader_.find(record.name.substr(kData.size())) != nullptr;
+    return std::ranges::any_of(
+        kOwnRecords, [&](std::string_view name) { return same_record_name(record.name, name); });
+  }
+
   // Nothing else would read these, and a file with damaged storage bytes must not pass as sound.
   void verify_unused_storages() const {
-    constexpr std::string_view kFolder = "data/";
     for (const Record& record : archive_.records()) {
-      if (record.name.starts_with(kFolder) &&
-          loader_.find(record.name.substr(kFolder.size())) == nullptr) {
-        record.data->verify();
-      }
+      if (is_storage(record) && !is_used(record)) record.data->verify();
     }
+  }
+
+  // Whoever repairs a file is to hear what the new one will lack.
+  void note_unused_records() {
+    const std::vector<Record>& records = archive_.records();
+    const auto unused = [this](const Record& record) { return !is_used(record); };
+    const auto first = std::ranges::find_if(records, unused);
+    if (first == records.end()) return;
+    const auto others = std::count_if(first + 1, records.end(), unused);
+    report_.findings.push_back(
+        {"record.extra",
+         fmt::format("record {} {} no part of the checkpoint, and left out", repr(first->name),
+                     others == 0 ? "is" : fmt::format("and {} more are", others)),
+         {first->header_offset}});
   }
 
   BlobPtr storage_data(const WantedStorage& wanted) {

@@ -1,6 +1,7 @@
 #include "reference/pickle/lift_builtins.h"
 
 #include "reference/object/walk.h"
+#include "reference/pickle/hashable.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 
@@ -72,6 +73,18 @@ class BuiltinLifter {
   const Unpickled& unpickled_;
 };
 
+void require_hashable_members(const Graph& graph, Ref ref, HashCheck& hashable) {
+  const Kind kind = graph.kind(ref);
+  if (kind == Kind::Dict || kind == Kind::Object) {
+    for (const Entry& entry :
+         kind == Kind::Dict ? graph.get<Dict>(ref).entries : graph.get<Object>(ref).dictitems) {
+      hashable.require(entry.key);
+    }
+  } else if (kind == Kind::Set || kind == Kind::FrozenSet) {
+    for (const Ref item : children(graph, ref)) hashable.require(item);
+  }
+}
+
 }  // namespace
 
 void lift_builtins(Graph& graph, const Unpickled& unpickled) {
@@ -79,20 +92,15 @@ void lift_builtins(Graph& graph, const Unpickled& unpickled) {
   for (const Call& call : unpickled.calls) lifter.lift(call.object);
 
   // Only now does it show that a key is a set or a bytearray.
-  for (Ref ref{0}; ref.id < graph.size(); ++ref.id) {
-    const Kind kind = graph.kind(ref);
-    if (kind != Kind::Dict && kind != Kind::Object) continue;
-    for (const Entry& entry :
-         kind == Kind::Dict ? graph.get<Dict>(ref).entries : graph.get<Object>(ref).dictitems) {
-      require_hashable(graph, entry.key);
-    }
-  }
+  HashCheck hashable(graph);
+  for (Ref ref{0}; ref.id < graph.size(); ++ref.id) require_hashable_members(graph, ref, hashable);
 }
 
 void require_hashable(const Graph& graph, Ref key) {
   const Kind kind = graph.kind(key);
   if (kind == Kind::List || kind == Kind::Dict || kind == Kind::Set || kind == Kind::ByteArray) {
-    throw Error::invalid("pickle.containers", "a " + summary(graph, key) + " cannot be a key");
+    throw Error::invalid("pickle.containers",
+                         "a " + summary(graph, key) + " cannot be a key, or in a key or a set");
   }
 }
 

@@ -52,13 +52,16 @@ void check_bounds(const Tensor& tensor, const Storage& storage) {
                   needed == UINT64_MAX ? "over 2^64" : std::to_string(needed), available));
 }
 
+void check_can_require_grad(DType dtype, const char* rule) {
+  const DTypeInfo& facts = info(dtype);
+  if (facts.number == Number::Complex || facts.number == Number::Floating) return;
+  throw Error::invalid(rule, fmt::format("a tensor of {} cannot require grad", facts.name));
+}
+
 void check_flags(const Tensor& tensor) {
   const DTypeInfo& facts = info(tensor.dtype);
   const bool complex = facts.number == Number::Complex;
-  if (tensor.requires_grad && !complex && facts.number != Number::Floating) {
-    throw Error::invalid("tensor.arguments",
-                         fmt::format("a tensor of {} cannot require grad", facts.name));
-  }
+  if (tensor.requires_grad) check_can_require_grad(tensor.dtype, "tensor.arguments");
   if ((tensor.conj && !complex) || (tensor.neg && tensor.quantizer)) {
     throw Error::invalid("tensor.math-bits", fmt::format("a tensor of {} cannot have the {} bit",
                                                          facts.name, tensor.conj ? "conj" : "neg"));
@@ -112,6 +115,12 @@ void check_tensor(const Graph& graph, const Tensor& tensor) {
   check_bounds(tensor, *storage);
   check_flags(tensor);
   check_quantizer(graph, tensor);
+}
+
+void check_parameter(const Graph& graph, const Parameter& parameter) {
+  const auto* tensor = graph.get_if<Tensor>(unwrap_tensor(graph, parameter.data));
+  if (tensor == nullptr || !parameter.requires_grad) return;
+  check_can_require_grad(tensor->dtype, "tensor.parameter");
 }
 
 }  // namespace ptspec

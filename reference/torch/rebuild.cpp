@@ -187,6 +187,7 @@ class Rebuilder {
     parameter.hooks = backward_hooks(args);
     if (with_state) parameter.state = args.any("a state");
     args.finish();
+    check_parameter(graph_, parameter);
     if (is_alias(parameter.data)) graph_.replace(ref, parameter);
   }
 
@@ -234,7 +235,14 @@ class Rebuilder {
                               args.tensor("a tensor of strides"),
                               args.tensor("a tensor of offsets")};
     args.finish();
-    if (is_part(nested.buffer)) graph_.replace(ref, nested);
+    // The other three are the tensor's own, and not aliases, so they may be shared.
+    const auto is_table = [this](Ref table) {
+      return graph_.kind(table) == Kind::Tensor || graph_.kind(table) == Kind::Subclassed;
+    };
+    if (is_part(nested.buffer) && is_table(nested.sizes) && is_table(nested.strides) &&
+        is_table(nested.offsets)) {
+      graph_.replace(ref, nested);
+    }
   }
 
   void rebuild_wrapper(Ref ref, Arguments& args) {
@@ -248,8 +256,9 @@ class Rebuilder {
                           args.any("a device"),
                           args.boolean("requires_grad")};
     args.finish();
-    if (!looks_like_wrapper(wrapper) || unpickled_.is_shared(wrapper.device)) return;
-    graph_.replace(ref, std::move(wrapper));
+    const bool own_device =
+        graph_.kind(wrapper.device) == Kind::Device && !unpickled_.is_shared(wrapper.device);
+    if (own_device && looks_like_wrapper(wrapper)) graph_.replace(ref, std::move(wrapper));
   }
 
   void rebuild_from_type(Ref ref, Arguments& args) {

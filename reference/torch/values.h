@@ -16,6 +16,7 @@ Ref make_tensor(Graph& graph, DType dtype, Dims size, std::string data);
 
 // Throws Error::invalid unless every element lies inside the storage and the fields fit together.
 void check_tensor(const Graph& graph, const Tensor& tensor);
+void check_parameter(const Graph& graph, const Parameter& parameter);
 void check_view(const StorageView& view, uint64_t elements);
 
 // These two saturate at UINT64_MAX.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "conformance/description/description.h"
 #include "conformance/generate/classes.h"
 #include "conformance/generate/slots.h"
 #include "conformance/oracle/differential/testing.h"
@@ -106,6 +107,19 @@ TEST(WholeFiles, EqualTorchsForRealObjects) {
   });
   if (HasFailure()) return;
   EXPECT_THAT(met, testing::IsSupersetOf({"numpy", "modules", "unknown-classes"}));
+}
+
+TEST(WholeFiles, SurviveTheirDescriptions) {
+  expect_holds(graph_count() / 5, generator_for(full_plan()), [](Checkpoint checkpoint) {
+    const py::Object object = materialise(checkpoint);
+    std::string file;
+    try {
+      file = torch_save(object, checkpoint.profile);
+    } catch (const py::Error&) {
+      return Mismatch();
+    }
+    return difference_from(description::parse(description::dump(load(memory_blob(file)))), file);
+  });
 }
 
 // What torch.load gives back unchanged, in files as any host and any earlier release writes them.
