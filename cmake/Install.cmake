@@ -23,7 +23,7 @@ endif()
 # In the places that they have in the checkout, so that the links between them hold.
 install(FILES README.md SPEC.md LICENSE DESTINATION share/ptspec)
 install(DIRECTORY corpus docs DESTINATION share/ptspec PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY conformance/adapters DESTINATION share/ptspec/conformance
+install(DIRECTORY conformance/adapters conformance/faulty DESTINATION share/ptspec/conformance
   USE_SOURCE_PERMISSIONS REGEX "__pycache__|_test\\.py$" EXCLUDE)
 
 # Linked with the installed search path at once. To leave room for it, CMake would pad the path with

@@ -579,7 +579,7 @@ def main() -> int:
         RecursionError,
         zlib.error,
     ) as error:  # ValueError includes text that is not UTF-8 [pickle.str]
-        print(f"refused: {str(error) or type(error).__name__}", file=sys.stderr)
+        print(str(error) or type(error).__name__, file=sys.stderr)
         return 1
     for row in rows:  # only now, because a rejection reports no values (section 2)
         print(row)

@@ -25,9 +25,11 @@ void show_discovery(const ExploreOptions& options, runner::Discovery discovery) 
                              options.search.seed, discovery.index);
   // Printed on its own and without indentation, so that it can be pasted.
   const std::string python = std::exchange(result.item.expression, "");
-  fmt::print("Checkpoint {} of seed {} fails. Shrunk from {} to {}.\n\n{}\n", discovery.index,
-             options.search.seed, runner::counted(discovery.tensors_before, "tensor"),
-             runner::counted(discovery.tensors, "tensor"),
+  const std::string before = discovery.tensors_before == discovery.tensors
+                                 ? ""
+                                 : " from " + runner::counted(discovery.tensors_before, "tensor");
+  fmt::print("Checkpoint {} of seed {} fails. Shrunk{} to {}.\n\n{}\n", discovery.index,
+             options.search.seed, before, runner::counted(discovery.tensors, "tensor"),
              to_terminal(result, terminal_style(/*verbose=*/true)));
   fmt::print("The expected values are in {}. This, which is {}, saves the file with torch:\n\n{}",
              printable(result.item.json.string()), printable(discovery.python.string()), python);

@@ -21,6 +21,7 @@ BUILD = testing.BIN.parent
 CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 CMAKE = CACHE["CMAKE_COMMAND"]
 COMPILER = CACHE["CMAKE_CXX_COMPILER"]
+MACHINES_COMPILER = shutil.which("c++", path=os.defpath) or COMPILER
 # The example must build without any of these.
 UNWANTED = ["Python3", "Python", "GTest", "rapidcheck", "CLI11", "nlohmann_json", "OpenSSL"]
 
@@ -49,12 +50,16 @@ class Package(testing.TestCase):
         cls.prefix = pack_and_unpack("CPackConfig.cmake", Path(folder.name).resolve())
         cls.shared = cls.prefix / "share/ptspec"
 
-    def build_example(self, compiler, *settings):
+    def configure_example(self, compiler, *settings):
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         settings += tuple(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in UNWANTED)
         tools = [f"-DCMAKE_CXX_COMPILER={compiler}", "-G", CACHE["CMAKE_GENERATOR"]]
         tools.append(f"-DCMAKE_MAKE_PROGRAM={CACHE['CMAKE_MAKE_PROGRAM']}")
         run(CMAKE, "-S", self.shared / "docs/examples", "-B", folder, *tools, *settings)
+        return folder
+
+    def build_example(self, compiler, *settings):
+        folder = self.configure_example(compiler, *settings)
         run(CMAKE, "--build", folder)
 
         printed = run(folder / "state_dict", cwd=folder, env={})
@@ -119,11 +124,12 @@ class Package(testing.TestCase):
             self.assertTrue(hashlib.sha256(file.read_bytes()).hexdigest() in listed, file)
 
     def test_find_package_with_our_compiler_and_with_the_machines(self):
-        for compiler in {COMPILER, shutil.which("c++", path=os.defpath) or COMPILER}:
+        for compiler in {COMPILER, MACHINES_COMPILER}:
             with self.subTest(compiler):
                 self.build_example(compiler, f"-DCMAKE_PREFIX_PATH={self.prefix}")
 
-    def test_fetch_content_needs_only_the_reference(self):
+    def from_source(self):
+        """The settings that fetch a repository with nothing but the reference in it."""
         repository = self.scratch / "repository"
         for name in ("cmake", "reference"):
             shutil.copytree(testing.ROOT / name, repository / name)
@@ -133,13 +139,23 @@ class Package(testing.TestCase):
         run(*git, "add", ".")
         run(*git, "commit", "--no-gpg-sign", "--message=test")
         libraries = Path(CACHE["PTSPEC_libzip_INCLUDE"]).parent
-        self.build_example(
-            COMPILER,
-            f"-DPTSPEC_GIT={repository.as_uri()}",
-            f"-DCMAKE_PREFIX_PATH={libraries}",
-            "-DCMAKE_UNITY_BUILD=ON",  # Only to save time.
-            "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0",
-        )
+        return f"-DPTSPEC_GIT={repository.as_uri()}", f"-DCMAKE_PREFIX_PATH={libraries}"
+
+    def test_fetch_content_needs_only_the_reference(self):
+        self.build_example(COMPILER, *self.from_source(), "-DCMAKE_UNITY_BUILD=ON")
+
+    def test_the_machines_compiler_builds_the_library_file_by_file(self):
+        # A unity build hides a missing #include. Our libraries may be too new for it to link.
+        folder = self.configure_example(MACHINES_COMPILER, *self.from_source())
+        run(CMAKE, "--build", folder, "--target", "ptspec_reference", "--parallel", "2")
+
+    def test_the_installed_docs_link_only_to_what_is_installed(self):
+        pages = list(self.shared.rglob("*.md"))
+        self.assertGreater(len(pages), 10)
+        for page in pages:
+            prose = re.sub("(?s)```.*?```|`.*?`", "", page.read_text(encoding="utf-8"))
+            for link in re.findall(r"\]\(([^)#:]+)[)#]", prose):
+                self.assertTrue((page.parent / link).exists(), f"{page}: {link}")
 
     def test_the_guide_shows_the_example_as_it_is(self):
         example = (testing.ROOT / "docs/examples/state_dict.cpp").read_text()
