@@ -30,7 +30,9 @@ void lift_layout(Graph& graph, Ref ref, const std::vector<Ref>& args) {
   constexpr std::string_view kPrefix = "torch.";
   const auto* name = graph.get_if<Str>(args[0]);
   if (args.size() != 1 || name == nullptr || !name->text.starts_with(kPrefix)) return;
-  graph.replace(ref, Layout{name->text.substr(kPrefix.size())});
+  std::string layout = name->text.substr(kPrefix.size());
+  if (layout.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") != std::string::npos) return;
+  graph.replace(ref, Layout{std::move(layout)});
 }
 
 }  // namespace

@@ -48,7 +48,12 @@ std::string id_key(const Graph& graph, Ref ref) {
 pickle::Unpickled PersistentLoader::unpickle(const Blob& source, uint64_t start) {
   pickle::Unpickled unpickled =
       pickle::unpickle(graph_, source, start, [this](Ref pid) { return persistent_load(pid); });
-  for (const WantedStorage& wanted : storages_) settle_location(wanted, unpickled);
+  // Only one string of a text can be the interned one, and one that recurs has the better claim.
+  for (const bool shared : {true, false}) {
+    for (const WantedStorage& wanted : storages_) {
+      if (unpickled.is_shared(wanted.location) == shared) settle_location(wanted, unpickled);
+    }
+  }
   return unpickled;
 }
 
@@ -146,6 +151,7 @@ Ref PersistentLoader::storage_for(WantedStorage use) {
     return storages_.emplace_back(std::move(use)).storage;
   }
   WantedStorage& first = storages_[*known];
+  first.location_varies |= use.location != first.location;
   if (use.dtype != first.dtype && (use.bytes != 0 || first.bytes != 0)) {
     first.second_dtype = use.dtype;
   } else if (use.bytes != first.bytes) {
@@ -161,8 +167,8 @@ void PersistentLoader::settle_location(const WantedStorage& wanted,
                                        const pickle::Unpickled& unpickled) {
   auto& storage = graph_.edit<Storage>(wanted.storage);
   const bool usual = is_interned_location(storage.location);
-  const bool interned =
-      (usual || unpickled.is_shared(wanted.location)) && graph_.adopt_as_interned(wanted.location);
+  const bool likely = unpickled.is_shared(wanted.location) || (usual && !wanted.location_varies);
+  const bool interned = likely && graph_.adopt_as_interned(wanted.location);
   if (interned != usual) storage.location_interned = interned;
 }
 

@@ -19,7 +19,8 @@ struct WantedStorage {
   DType dtype = DType::UInt8;  // Of its first use.
   uint64_t bytes = 0;
   std::optional<DType> second_dtype;
-  Ref location;  // The Str of its first use.
+  Ref location;                  // The Str of its first use.
+  bool location_varies = false;  // Another use has another Str.
 };
 
 // torch.load's persistent_load: turns each persistent id into a storage, or into a module's class.
