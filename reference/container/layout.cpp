@@ -99,6 +99,7 @@ std::string choose_prefix(const Record& landmark, Intake& intake) {
     intake.repair({"zip.prefix", "the records are in " + repr(folder) + ", not in a top folder",
                    place_of(landmark)});
   }
+  if (prefix.find('\0') != std::string_view::npos) return "archive";  // Readers cut a name there.
   // Other ZIP tools may use a code page, but torch marks every name as UTF-8.
   return is_utf8(prefix) ? std::string(prefix) : latin1_to_utf8(prefix);
 }

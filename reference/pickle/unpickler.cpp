@@ -283,7 +283,7 @@ void adjust(Dialect& dialect, const Unpickled& unpickled) {
   dialect.protocol = std::max(dialect.protocol, unpickled.needed_protocol);
   if (unpickled.python_flavour || unpickled.unmemoised_bytearray) dialect.flavour = Flavour::Python;
   if (unpickled.inline_getattr) dialect.python = std::max(dialect.python, kInlineGetattrSince);
-  if (unpickled.unmemoised_bytearray) dialect.python = {3, 9};
+  if (unpickled.unmemoised_bytearray && dialect.protocol >= 5) dialect.python = {3, 9};
 }
 
 }  // namespace ptspec::pickle

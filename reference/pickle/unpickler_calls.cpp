@@ -22,6 +22,8 @@ Ref Unpickler::find_class(std::string_view module, std::string_view name) {
     fail("pickle.global", repr(module) + " and " + repr(name) + " do not name a global");
   }
   need_protocol(std::max(protocol_to_spell(module), protocol_to_spell(name)));
+  // Below protocol 4, only a Python that writes getattr inline keeps a dotted name as one global.
+  result_.inline_getattr |= result_.protocol < 4 && name.find('.') != std::string_view::npos;
   spend(kCostOfCall + (module.size() + name.size()) / 16);
   const GlobalName known =
       result_.protocol < 3 ? to_python3({module, name}) : GlobalName{module, name};

@@ -170,9 +170,9 @@ void validate(const Profile& profile) {
   if (profile.container == Container::Legacy) return;  // The other options are the archive's.
 
   require(torch, Feature::Zip);
-  if (profile.prefix &&
-      (profile.prefix->empty() || profile.prefix->find('/') != std::string::npos)) {
-    refuse_value("prefix", *profile.prefix, "the name of one folder");
+  const std::string prefix = profile.prefix.value_or("archive");
+  if (prefix.empty() || prefix.find_first_of({"/\0", 2}) != std::string::npos) {
+    refuse_value("prefix", prefix, "the name of one folder");
   }
   if (profile.alignment == 0 || profile.alignment > kLargestAlignment) {
     refuse_value("alignment", std::to_string(profile.alignment),
