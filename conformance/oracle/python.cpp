@@ -37,6 +37,7 @@ void start() {
   // this call, PyConfig, is outside the limited API.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  Py_UTF8Mode = 1;  // Embedded, Python would take the C locale to allow only ASCII in file names.
   static const wchar_t* const program = Py_DecodeLocale(kExecutable, nullptr);
   Py_SetProgramName(program);
 #pragma GCC diagnostic pop
