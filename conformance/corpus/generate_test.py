@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import unittest
 
 import torch
@@ -9,9 +10,7 @@ import torch
 from conformance.corpus.testing import CORPUS, MANIFEST
 from conformance.support.testing import TestCase, ptspec, skip_file
 
-if not torch.__version__.startswith(MANIFEST["torch"]):
-    skip_file("it needs the corpus's torch")
-
+IS_CURRENT = torch.__version__.startswith(MANIFEST["torch"])
 SOURCES = shutil.ignore_patterns("cases")
 
 
@@ -21,6 +20,15 @@ def contents(folder):
 
 
 class Generate(TestCase):
+    @unittest.skipIf(IS_CURRENT, "this is the corpus's torch")
+    def test_another_torch_is_refused(self):
+        folder = self.scratch / "corpus"
+        shutil.copytree(CORPUS, folder, ignore=SOURCES)
+        result = ptspec("corpus", "generate", folder)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn(f"needs torch {MANIFEST['torch']}", result.stderr)
+
+    @unittest.skipUnless(IS_CURRENT, "needs the corpus's torch")
     def test_it_restores_the_committed_corpus(self):
         folder = self.scratch / "corpus"
         shutil.copytree(CORPUS, folder, ignore=SOURCES)
@@ -47,4 +55,7 @@ class Generate(TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    if not unittest.main(exit=False).result.wasSuccessful():
+        sys.exit(1)
+    if not IS_CURRENT:
+        skip_file("the refusals hold, but generating needs the corpus's torch")
