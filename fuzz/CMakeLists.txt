@@ -64,5 +64,6 @@ set_tests_properties(fuzz.sweep PROPERTIES LABELS fuzz)
 
 ptspec_python_test(awkward_test.py)
 ptspec_python_test(awkward_samples_test.py)
+ptspec_python_test(awkward_torch_test.py LABELS torch)
 ptspec_python_test(limits_test.py)
 ptspec_python_test(output_test.py)
