@@ -14,7 +14,7 @@ add_dependencies(sanitized-tests ptspec-sweep ${unit_tests})
 
 add_library(ptspec_fuzz STATIC properties.cpp)
 ptspec_compile_options(ptspec_fuzz)
-target_link_libraries(ptspec_fuzz PUBLIC ptspec::reference ptspec_description ptspec_rules)
+target_link_libraries(ptspec_fuzz PUBLIC ptspec::reference ptspec_check ptspec_compare ptspec_description)
 
 # ptspec_fuzz_target(NAME [LIBRARY...]) makes fuzz-NAME from NAME_fuzzer.cpp, and the test fuzz.NAME.
 function(ptspec_fuzz_target name)
@@ -35,7 +35,7 @@ endfunction()
 
 # libFuzzer steers by what this adds to the libraries. Tests and commands build faster without it.
 if(PTSPEC_LIBFUZZER)
-  foreach(library IN ITEMS reference description rules)
+  foreach(library IN ITEMS reference check compare description)
     target_compile_options(ptspec_${library} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
   target_compile_options(ptspec_corpus PRIVATE -O0)  # It only reads the manifest.
@@ -61,9 +61,3 @@ ptspec_compile_options(ptspec-sweep)
 target_link_libraries(ptspec-sweep PRIVATE ptspec_fuzz ptspec_corpus)
 add_test(NAME fuzz.sweep COMMAND ptspec-sweep 101)
 set_tests_properties(fuzz.sweep PROPERTIES LABELS fuzz)
-
-ptspec_python_test(awkward_test.py)
-ptspec_python_test(awkward_samples_test.py)
-ptspec_python_test(awkward_torch_test.py LABELS torch)
-ptspec_python_test(limits_test.py)
-ptspec_python_test(output_test.py)

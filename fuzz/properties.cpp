@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "conformance/check/rules.h"
+#include "conformance/compare/compare.h"
 #include "conformance/description/description.h"
-#include "conformance/rules/compare.h"
-#include "conformance/rules/rules.h"
 #include "fuzz/target.h"
 #include "reference/load.h"
 #include "reference/save.h"
@@ -99,7 +99,7 @@ void require_rewritable(const BlobPtr& file) {
     // A storage view, which only a legacy file has, may become a storage of its own.
     const bool legacy = loaded.profile.container == Container::Legacy;
     const auto difference =
-        rules::compare(loaded, again, legacy ? rules::Sameness::Values : rules::Sameness::Layout);
+        ptspec::compare(loaded, again, legacy ? Sameness::Values : Sameness::Layout);
     require(!difference, "a rewrite keeps the value", difference ? to_string(*difference) : "");
   });
 }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "conformance/rules/checker.h"
+#include "conformance/check/checker.h"
 #include "reference/support/blob.h"
 #include "reference/torch/checkpoint.h"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "fuzz/target.h"
-#include "reference/container/file.h"
+#include "reference/io/file.h"
 
 int main(int argc, char** argv) {
   std::vector<std::filesystem::path> inputs;

@@ -15,8 +15,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from conformance.support import awkward, forge
 from conformance.support.testing import ROOT
-from fuzz import awkward, forge
 
 LARGEST = 8192  # Larger inputs slow a campaign down more than they widen it.
 FILES = sorted((ROOT / "corpus").glob("*/**/*.pt"))

@@ -9,7 +9,7 @@
 #include "conformance/corpus/corpus.h"
 #include "fuzz/properties.h"
 #include "fuzz/target.h"
-#include "reference/container/file.h"
+#include "reference/io/file.h"
 #include "reference/load.h"
 
 namespace ptspec::fuzz {

@@ -4,7 +4,7 @@
 
 #include "fuzz/properties.h"
 #include "fuzz/target.h"
-#include "reference/container/zip_writer.h"
+#include "reference/zip/writer.h"
 
 namespace {
 

@@ -1,5 +1,5 @@
 ptspec_part(reference
-  FOLDERS support object pickle torch container format
+  FOLDERS support object pickle zip torch format repair io
   PRIVATE fmt::fmt ptspec::libzip ptspec::libdeflate ptspec::zlib)
 add_library(ptspec::reference ALIAS ptspec_reference)
 target_include_directories(ptspec_reference

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "reference/container/input.h"
 #include "reference/format/load_report.h"
+#include "reference/repair/input.h"
 #include "reference/torch/checkpoint.h"
 
 // torch.load, less the running of code. Each throws Error.

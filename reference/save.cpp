@@ -1,8 +1,8 @@
 #include "reference/save.h"
 
-#include "reference/container/file.h"
 #include "reference/format/legacy_checkpoint.h"
 #include "reference/format/zip_checkpoint.h"
+#include "reference/io/file.h"
 
 namespace ptspec {
 namespace {

@@ -4,10 +4,11 @@ ptspec_compile_options(ptspec)
 target_compile_definitions(ptspec PRIVATE PTSPEC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ptspec PRIVATE
   CLI11::CLI11
+  ptspec_check
+  ptspec_compare
   ptspec_corpus
   ptspec_description
   ptspec_runner
-  ptspec_rules
   ptspec_support
   ptspec_trace
 )
@@ -17,9 +18,10 @@ set_source_files_properties(command.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(PTSPEC_TESTS)
-  ptspec_python_test(samples_test.py LABELS samples)
-endif()
-if(PTSPEC_TESTS)
-  ptspec_python_test(manual_test.py)
-  ptspec_python_test(progress_test.py)
+  foreach(name awkward limits manual output progress)
+    ptspec_python_test(tests/${name}_test.py)
+  endforeach()
+  ptspec_python_test(tests/awkward_samples_test.py LABELS samples)
+  ptspec_python_test(tests/awkward_torch_test.py LABELS torch)
+  ptspec_python_test(tests/samples_test.py LABELS samples)
 endif()

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "conformance/check/checker.h"
+#include "conformance/check/rules.h"
 #include "conformance/cli/commands.h"
-#include "conformance/rules/checker.h"
-#include "conformance/rules/rules.h"
 #include "conformance/support/markup.h"
 #include "reference/support/text.h"
 

@@ -118,7 +118,7 @@ int verify_cases(const std::string& folder) {
 int generate_cases(const std::string& folder) {
   const std::filesystem::path source = corpus::source_folder();
   std::string oracle = corpus::executable_folder() / "ptspec-oracle";
-  std::string script = source / "conformance/corpus/generate.py";
+  std::string script = source / "conformance/corpus/generator/generate.py";
   if (std::filesystem::exists(script)) {
     std::string run = "run";
     std::string self = corpus::executable_folder() / "ptspec";

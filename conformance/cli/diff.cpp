@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "conformance/cli/commands.h"
-#include "conformance/rules/compare.h"
+#include "conformance/compare/compare.h"
 #include "conformance/trace/locate.h"
 #include "reference/load.h"
 #include "reference/support/text.h"
@@ -87,12 +87,12 @@ int run_diff(const DiffOptions& options) {
     fmt::print("identical: the same bytes\n");
     return kExitFine;
   }
-  if (const auto difference = rules::compare(a.checkpoint, b.checkpoint)) {
+  if (const auto difference = ptspec::compare(a.checkpoint, b.checkpoint)) {
     fmt::print("the values differ\n  value    {}\n", printable(to_string(*difference)));
     print_byte_difference(a, b, *offset);
     return kExitFault;
   }
-  const auto layout = rules::compare(a.checkpoint, b.checkpoint, rules::Sameness::Layout);
+  const auto layout = ptspec::compare(a.checkpoint, b.checkpoint, Sameness::Layout);
   fmt::print("the same values; only the bytes differ\n");
   if (layout) fmt::print("  layout   {}\n", printable(to_string(*layout)));
   print_byte_difference(a, b, *offset);

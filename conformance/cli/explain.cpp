@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "conformance/check/rules.h"
 #include "conformance/cli/commands.h"
 #include "conformance/corpus/corpus.h"
-#include "conformance/rules/rules.h"
 #include "conformance/support/element_text.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <string_view>
 
-#include "reference/container/file.h"
+#include "reference/io/file.h"
 #include "reference/support/limits.h"
 #include "reference/support/text.h"
 

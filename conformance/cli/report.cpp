@@ -4,7 +4,7 @@
 
 #include "conformance/cli/commands.h"
 #include "conformance/runner/report/formats.h"
-#include "reference/container/file.h"
+#include "reference/io/file.h"
 
 namespace ptspec::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include "conformance/cli/standard_output.h"
 #include "conformance/trace/html.h"
 #include "conformance/trace/text.h"
-#include "reference/container/file.h"
-#include "reference/container/identify.h"
+#include "reference/io/file.h"
+#include "reference/repair/identify.h"
 
 namespace ptspec::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "conformance/cli/implementation_options.h"
 #include "conformance/runner/judge/judge.h"
 #include "conformance/runner/suite.h"
-#include "reference/container/file.h"
+#include "reference/io/file.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 

@@ -7,7 +7,8 @@ import unittest
 import jsonschema
 import tomllib
 
-from conformance.corpus.case import SOURCES, all_cases
+from conformance.check import spec_text
+from conformance.corpus.generator.case import SOURCES, all_cases
 from conformance.corpus.testing import (
     CASES,
     CORPUS,
@@ -18,7 +19,6 @@ from conformance.corpus.testing import (
     globals_of,
     opcodes_of,
 )
-from conformance.rules import spec_text
 from conformance.support.testing import ROOT
 
 EVERY_CASE = CASES + MANIFEST["on_demand"]

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "conformance/corpus/verify.h"
-#include "reference/container/file.h"
+#include "reference/io/file.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 

@@ -10,8 +10,8 @@ import zipfile
 from pathlib import Path
 from typing import Any, Iterable
 
-from conformance.corpus.assembly import disassemble
-from conformance.corpus.edits import DATA, legacy_parts
+from conformance.corpus.generator.assembly import disassemble
+from conformance.corpus.generator.edits import DATA, legacy_parts
 from conformance.support.testing import ROOT
 
 CORPUS = ROOT / "corpus"

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "conformance/support/sha256.h"
-#include "reference/container/file.h"
+#include "reference/io/file.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import torch
 
+from conformance.check import spec_text
 from conformance.corpus.testing import CASES, MANIFEST, VALID, globals_of, opcodes_of
-from conformance.rules import spec_text
 from conformance.support.testing import skip_file
 
 if not torch.__version__.startswith(MANIFEST["torch"]):

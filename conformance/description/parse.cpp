@@ -9,7 +9,7 @@
 #include "conformance/description/description.h"
 #include "conformance/description/read_storage.h"
 #include "conformance/description/reader.h"
-#include "reference/container/file.h"
+#include "reference/io/file.h"
 #include "reference/support/limits.h"
 
 namespace ptspec::description {

@@ -1,6 +1,6 @@
 #include "conformance/oracle/modules.h"
 
-#include "conformance/generate/fixtures.h"
+#include "conformance/random/fixtures.h"
 
 namespace ptspec::oracle {
 
@@ -23,7 +23,7 @@ py::Object file_calls() {
 }
 
 py::Object fixtures() {
-  return py::import_source(generate::kFixtures,
+  return py::import_source(random::kFixtures,
 #include "fixtures.py.inc"
   );
 }

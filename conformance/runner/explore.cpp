@@ -6,14 +6,14 @@
 #include <algorithm>
 #include <mutex>
 
+#include "conformance/check/checker.h"
 #include "conformance/description/description.h"
-#include "conformance/generate/explore.h"
-#include "conformance/rules/checker.h"
 #include "conformance/runner/adapter/supervisor.h"
 #include "conformance/runner/judge/expected.h"
 #include "conformance/runner/judge/flat.h"
 #include "conformance/runner/judge/judge.h"
-#include "reference/container/file.h"
+#include "conformance/shrink/explore.h"
+#include "reference/io/file.h"
 #include "reference/save.h"
 #include "reference/support/text.h"
 
@@ -24,8 +24,8 @@ namespace {
 constexpr size_t kTriesOnTimeout = 20;
 constexpr size_t kTries = 2'000;
 
-generate::Features allowed_features(const Implementation& implementation) {
-  generate::Features allowed = generate::explorable_features();
+random::Features allowed_features(const Implementation& implementation) {
+  random::Features allowed = random::explorable_features();
   std::erase_if(allowed, [&](const std::string& feature) {
     return implementation.unsupported.contains(feature) ||
            (implementation.flat && !survives_flattening(feature));
@@ -45,7 +45,7 @@ corpus::Answer answer_for(const Checkpoint& checkpoint) {
 // Saves the checkpoint as `name`.pt in a scratch folder, and judges it as a case of the corpus.
 Result try_checkpoint(Adapter& adapter, const Checkpoint& checkpoint, const std::string& name) {
   const ScratchFolder folder;
-  const generate::Features features = generate::features_of(checkpoint);
+  const random::Features features = random::features_of(checkpoint);
   corpus::Case item{.id = name,
                     .features = {features.begin(), features.end()},
                     .canonical = true,
@@ -70,7 +70,7 @@ void keep_files(const Checkpoint& checkpoint, const std::filesystem::path& folde
   corpus::Case& item = discovery.result.item;
   item.file = folder / (item.id + ".pt");
   item.json = folder / (item.id + ".json");
-  item.expression = generate::to_python(checkpoint, item.id + ".pt");
+  item.expression = random::to_python(checkpoint, item.id + ".pt");
   discovery.python = folder / (item.id + ".py");
   if (!folder.empty()) std::filesystem::create_directories(folder);
   save(checkpoint, item.file);
@@ -84,17 +84,17 @@ size_t count_tensors(const Checkpoint& checkpoint) {
 
 // Keeps to one verdict, or a wrong value could shrink into some harmless refusal.
 void shrink_discovery(const Implementation& implementation, const Search& search,
-                      const generate::Features& allowed, Discovery& discovery) {
+                      const random::Features& allowed, Discovery& discovery) {
   Adapter adapter(implementation);
-  const Checkpoint found = generate::random_checkpoint(search.seed, discovery.index, allowed);
+  const Checkpoint found = random::random_checkpoint(search.seed, discovery.index, allowed);
   const Outcome first = discovery.result.outcome;
   const std::string name = discovery.result.item.id;
   const auto still_fails = [&](const Checkpoint& candidate) {
     const Outcome outcome = try_checkpoint(adapter, candidate, name).outcome;
     return outcome.verdict == first.verdict && outcome.level == first.level;
   };
-  Checkpoint least = generate::shrink(found, allowed, still_fails,
-                                      first.verdict == Verdict::Timeout ? kTriesOnTimeout : kTries);
+  Checkpoint least = random::shrink(found, allowed, still_fails,
+                                    first.verdict == Verdict::Timeout ? kTriesOnTimeout : kTries);
   if (Result again = try_checkpoint(adapter, least, name); is_failure(again.outcome.verdict)) {
     discovery.result = std::move(again);
   } else {
@@ -109,7 +109,7 @@ void shrink_discovery(const Implementation& implementation, const Search& search
 }  // namespace
 
 Exploration explore(const Implementation& implementation, const Search& search, const Pace& pace) {
-  const generate::Features allowed = allowed_features(implementation);
+  const random::Features allowed = allowed_features(implementation);
   const Supervisor supervisor;
   std::mutex mutex;
   std::optional<Discovery> discovery;
@@ -117,7 +117,7 @@ Exploration explore(const Implementation& implementation, const Search& search, 
       run_tasks(implementation, pace, search.count, [&](Adapter& adapter, size_t number) {
         const uint64_t index = search.first + number;
         Result result =
-            try_checkpoint(adapter, generate::random_checkpoint(search.seed, index, allowed),
+            try_checkpoint(adapter, random::random_checkpoint(search.seed, index, allowed),
                            fmt::format("explore-{}-{}", search.seed, index));
         if (!is_failure(result.outcome.verdict)) return true;
         const std::scoped_lock lock(mutex);

@@ -6,16 +6,16 @@ import unittest
 from conformance.support.testing import ROOT
 
 ORDER = """
-    reference/support reference/object reference/pickle reference/container reference/torch
-    reference/format reference
-    conformance/support conformance/description conformance/trace conformance/rules
-    conformance/corpus conformance/generate conformance/oracle conformance/runner conformance/cli
-    conformance fuzz
+    reference/support reference/object reference/pickle reference/zip reference/torch
+    reference/format reference/repair reference/io reference
+    conformance/support conformance/description conformance/trace conformance/compare
+    conformance/check conformance/random conformance/shrink conformance/corpus conformance/oracle
+    conformance/runner conformance/cli conformance fuzz
 """
 LAYERS = ORDER.split()
 STRANGERS = {
-    ("reference/container", "reference/object"),
-    ("reference/container", "reference/pickle"),
+    ("reference/zip", "reference/object"),
+    ("reference/zip", "reference/pickle"),
 }
 
 

@@ -5,8 +5,8 @@
 
 #include "conformance/trace/locate.h"
 #include "conformance/trace/steps.h"
-#include "reference/container/zip_format.h"
 #include "reference/load.h"
+#include "reference/zip/headers.h"
 
 namespace ptspec::trace {
 namespace {

@@ -1,8 +1,8 @@
 """Files as a big-endian machine writes them, made by swapping the bytes of torch's own."""
 
-from conformance.corpus.archive import DEFLATE
-from conformance.corpus.case import Topic
-from conformance.corpus.edits import altered, big_endian, rezip
+from conformance.corpus.generator.archive import DEFLATE
+from conformance.corpus.generator.case import Topic
+from conformance.corpus.generator.edits import altered, big_endian, rezip
 
 topic = Topic("big-endian", rules="record.byteorder", features="big-endian")
 valid = topic.valid

@@ -1,6 +1,6 @@
 """Checkpoints as training code writes them."""
 
-from conformance.corpus.case import Topic
+from conformance.corpus.generator.case import Topic
 from corpus.cases.common import FILL, STEP
 
 topic = Topic("checkpoint", rules="pickle.reduce pickle.build tensor.arguments")

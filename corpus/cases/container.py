@@ -5,9 +5,9 @@ from __future__ import annotations
 import struct
 from typing import Any
 
-from conformance.corpus.archive import BZIP2, DEFLATE, Record
-from conformance.corpus.case import Edit, Topic
-from conformance.corpus.edits import add_record, altered, rezip
+from conformance.corpus.generator.archive import BZIP2, DEFLATE, Record
+from conformance.corpus.generator.case import Edit, Topic
+from conformance.corpus.generator.edits import add_record, altered, rezip
 from corpus.cases.common import ONE, TWELVE, TWO, byte_ramp
 
 topic = Topic("zip")

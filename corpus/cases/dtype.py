@@ -1,6 +1,6 @@
 """Each dtype that torch 2.14 can save, with the values that a careless conversion changes."""
 
-from conformance.corpus.case import Topic
+from conformance.corpus.generator.case import Topic
 
 topic = Topic("dtype", rules="storage.class tensor.dtype")
 valid = topic.valid

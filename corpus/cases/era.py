@@ -1,6 +1,6 @@
-"""Files that older releases of torch wrote. conformance/corpus/record.py records them."""
+"""Files that older releases of torch wrote. conformance/corpus/generator/record.py records them."""
 
-from conformance.corpus.case import Topic
+from conformance.corpus.generator.case import Topic
 from corpus.cases.common import FILL, STEP, TWO, between
 
 topic = Topic("era", rules="record.order release.features")

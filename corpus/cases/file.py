@@ -7,9 +7,9 @@ import json
 import struct
 import tarfile
 
-from conformance.corpus.assembly import assemble
-from conformance.corpus.case import Edit, Topic
-from conformance.corpus.edits import add_record
+from conformance.corpus.generator.assembly import assemble
+from conformance.corpus.generator.case import Edit, Topic
+from conformance.corpus.generator.edits import add_record
 from corpus.cases.common import TWO
 
 topic = Topic("file", rules="file.kind")

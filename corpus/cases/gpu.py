@@ -1,6 +1,6 @@
 """Files that were saved once on a GPU machine, and are kept in recorded/gpu."""
 
-from conformance.corpus.case import Topic
+from conformance.corpus.generator.case import Topic
 
 topic = Topic("gpu", origin="torch 2.11.0+cu130 with Python 3.12 on Linux, on an H100")
 

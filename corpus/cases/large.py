@@ -1,6 +1,6 @@
 """Files over 4 GiB. They are zeros but for a few places, and only those are kept."""
 
-from conformance.corpus.case import Topic
+from conformance.corpus.generator.case import Topic
 
 topic = Topic("large", on_demand=True, rules="zip.zip64", features="large zip64")
 

@@ -2,9 +2,9 @@
 
 import struct
 
-from conformance.corpus.assembly import storage, vector
-from conformance.corpus.case import Edit, Topic
-from conformance.corpus.edits import (
+from conformance.corpus.generator.assembly import storage, vector
+from conformance.corpus.generator.case import Edit, Topic
+from conformance.corpus.generator.edits import (
     DATA,
     KEYS,
     MAGIC,

@@ -1,8 +1,8 @@
 """The memo: objects that occur twice, and cycles."""
 
-from conformance.corpus.assembly import storage, vector
-from conformance.corpus.case import Topic
-from conformance.corpus.edits import new_pickle, recode, replace, respell
+from conformance.corpus.generator.assembly import storage, vector
+from conformance.corpus.generator.case import Topic
+from conformance.corpus.generator.edits import new_pickle, recode, replace, respell
 from corpus.cases.common import TWO
 
 topic = Topic("memo", rules="pickle.memo pickle.identity")

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from conformance.corpus.assembly import storage, vector
-from conformance.corpus.case import Topic
-from conformance.corpus.edits import new_pickle, on_part, replace, respell
+from conformance.corpus.generator.assembly import storage, vector
+from conformance.corpus.generator.case import Topic
+from conformance.corpus.generator.edits import new_pickle, on_part, replace, respell
 from corpus.cases.common import ONE, TWO, between
 
 topic = Topic("opcode")

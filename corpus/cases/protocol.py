@@ -1,6 +1,6 @@
 """The pickle protocols other than 2, as torch writes them when asked."""
 
-from conformance.corpus.case import Topic
+from conformance.corpus.generator.case import Topic
 from corpus.cases.common import FILL, ONE, TWO, between
 
 topic = Topic("protocol", rules="pickle.protocol")

@@ -1,7 +1,7 @@
 """The small records beside the pickle."""
 
-from conformance.corpus.case import Topic
-from conformance.corpus.edits import add_record, altered, drop_records, rezip, set_record
+from conformance.corpus.generator.case import Topic
+from conformance.corpus.generator.edits import add_record, altered, drop_records, rezip, set_record
 from corpus.cases.common import TWO
 
 topic = Topic("record", features="rezipped")

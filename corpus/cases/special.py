@@ -1,7 +1,7 @@
 """Tensors that are not dense. Each has a dense one after it, which every reader can report."""
 
-from conformance.corpus.case import Topic
-from conformance.corpus.edits import replace
+from conformance.corpus.generator.case import Topic
+from conformance.corpus.generator.edits import replace
 
 topic = Topic("special")
 valid = topic.valid

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from conformance.corpus.case import Topic
-from conformance.corpus.edits import add_record, altered, drop_records, replace, rezip
+from conformance.corpus.generator.case import Topic
+from conformance.corpus.generator.edits import add_record, altered, drop_records, replace, rezip
 from corpus.cases.common import ONE, TWELVE, TWO, WINDOW, between
 
 topic = Topic("storage", rules="storage.sharing")

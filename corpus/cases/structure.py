@@ -1,6 +1,6 @@
 """Containers and keys: what decides the path of a tensor."""
 
-from conformance.corpus.case import Topic
+from conformance.corpus.generator.case import Topic
 from corpus.cases.common import TWO
 
 topic = Topic("structure", rules="pickle.containers")

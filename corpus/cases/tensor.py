@@ -1,8 +1,8 @@
 """The calls that rebuild a dense tensor, and their arguments."""
 
-from conformance.corpus.assembly import NO_HOOKS, storage, vector
-from conformance.corpus.case import Topic
-from conformance.corpus.edits import new_pickle, replace
+from conformance.corpus.generator.assembly import NO_HOOKS, storage, vector
+from conformance.corpus.generator.case import Topic
+from conformance.corpus.generator.edits import new_pickle, replace
 from corpus.cases.common import ONE, WINDOW, between
 
 topic = Topic("tensor", rules="tensor.arguments")

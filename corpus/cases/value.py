@@ -1,6 +1,6 @@
 """Values that are not tensors. A reader need not report them, but it must get past them."""
 
-from conformance.corpus.case import Topic
+from conformance.corpus.generator.case import Topic
 from corpus.cases.common import between
 
 topic = Topic("value", rules="pickle.reduce pickle.no-execution")

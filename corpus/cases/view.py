@@ -1,6 +1,6 @@
 """Offsets, sizes and strides."""
 
-from conformance.corpus.case import Topic
+from conformance.corpus.generator.case import Topic
 from corpus.cases.common import ONE, byte_ramp
 
 topic = Topic("view", rules="tensor.strides")

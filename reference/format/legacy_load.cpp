@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "reference/container/identify.h"
-#include "reference/container/intake.h"
 #include "reference/format/legacy_checkpoint.h"
 #include "reference/object/walk.h"
+#include "reference/repair/identify.h"
+#include "reference/repair/intake.h"
 #include "reference/support/endian.h"
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "reference/container/archive.h"
 #include "reference/support/blob.h"
 #include "reference/support/error.h"
+#include "reference/zip/archive.h"
 
 namespace ptspec {
 

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <string>
 
-#include "reference/container/input.h"
 #include "reference/format/load_report.h"
+#include "reference/repair/input.h"
 #include "reference/support/observer.h"
 #include "reference/support/sink.h"
 #include "reference/torch/checkpoint.h"

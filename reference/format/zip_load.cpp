@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "reference/container/serialization_id.h"
 #include "reference/format/zip_checkpoint.h"
 #include "reference/object/walk.h"
 #include "reference/support/limits.h"
@@ -12,6 +11,7 @@
 #include "reference/torch/dtype.h"
 #include "reference/torch/persistent_load.h"
 #include "reference/torch/rebuild.h"
+#include "reference/zip/serialization_id.h"
 
 namespace ptspec {
 namespace {

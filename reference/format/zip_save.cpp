@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "reference/container/zip_writer.h"
 #include "reference/format/zip_checkpoint.h"
 #include "reference/torch/release.h"
 #include "reference/torch/torch_pickler.h"
+#include "reference/zip/writer.h"
 
 namespace ptspec {
 namespace {

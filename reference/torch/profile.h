@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "reference/container/host.h"
 #include "reference/pickle/dialect.h"
 #include "reference/support/version.h"
+#include "reference/zip/host.h"
 
 namespace ptspec {
 

@@ -2,7 +2,7 @@ ptspec_sources(sources)
 add_library(ptspec_differential STATIC ${sources})
 ptspec_compile_options(ptspec_differential)
 target_link_libraries(ptspec_differential
-  PUBLIC ptspec_oracle ptspec_generate ptspec_rules PRIVATE ptspec_trace)
+  PUBLIC ptspec_oracle ptspec_check ptspec_compare ptspec_shrink PRIVATE ptspec_trace)
 
 if(NOT PTSPEC_TESTS)
   return()

@@ -1,8 +1,8 @@
 #include "conformance/oracle/differential/compare.h"
 
-#include "conformance/generate/generate.h"
+#include "conformance/compare/compare.h"
 #include "conformance/oracle/modules.h"
-#include "conformance/rules/compare.h"
+#include "conformance/random/generate.h"
 #include "conformance/trace/locate.h"
 #include "reference/load.h"
 #include "reference/object/walk.h"
@@ -117,7 +117,7 @@ SaveComparison compare_saves(const py::Object& object, const Profile& profile) {
 SaveComparison compare_saves(Checkpoint checkpoint) {
   const py::Object object = materialise(checkpoint);
   return compare_with(object, checkpoint.profile,
-                      generate::is_exact(checkpoint) ? &checkpoint : nullptr);
+                      random::is_exact(checkpoint) ? &checkpoint : nullptr);
 }
 
 Mismatch compare_loaded(Checkpoint checkpoint, TorchLoadOptions options) {
@@ -129,7 +129,7 @@ Mismatch compare_loaded(Checkpoint checkpoint, TorchLoadOptions options) {
       checkpoint = without_coalesced_flags(std::move(checkpoint));
       loaded = without_coalesced_flags(std::move(loaded));
     }
-    const auto difference = rules::compare(checkpoint, loaded, rules::Sameness::Layout);
+    const auto difference = ptspec::compare(checkpoint, loaded, Sameness::Layout);
     return difference ? Mismatch("saved against loaded: " + to_string(*difference)) : std::nullopt;
   } catch (const py::Error& error) {
     return std::string("torch.load fails with ") + error.what();

@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <map>
 
+#include "conformance/check/checker.h"
+#include "conformance/compare/compare.h"
 #include "conformance/description/description.h"
-#include "conformance/generate/classes.h"
-#include "conformance/generate/slots.h"
 #include "conformance/oracle/differential/testing.h"
 #include "conformance/oracle/modules.h"
-#include "conformance/rules/checker.h"
-#include "conformance/rules/compare.h"
+#include "conformance/random/classes.h"
+#include "conformance/random/slots.h"
+#include "conformance/shrink/explore.h"
 #include "reference/load.h"
 #include "reference/save.h"
 #include "reference/support/error.h"
@@ -20,8 +21,8 @@
 namespace ptspec::oracle {
 namespace {
 
-using generate::Choices;
-using generate::Plan;
+using random::Choices;
+using random::Plan;
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
@@ -51,15 +52,15 @@ Plan with_a_definite_load(Choices& choices, const Plan& plan) {
 
 // The rarest classes come up once in some thousand graphs, so a run may lack one by chance. This
 // draws more, and compares those that have a class that is still missing.
-void compare_more_for(generate::Features& missing) {
+void compare_more_for(random::Features& missing) {
   const Generator draw = generator_for(full_plan());
   const auto while_needed = [&](Choices& c) { return missing.empty() ? Checkpoint{} : draw(c); };
   const Mismatch report =
       falsify(3 * kUsualGraphCount, while_needed, [&](const Checkpoint& checkpoint) {
         if (missing.empty()) return Mismatch();
-        generate::Features classes;
+        random::Features classes;
         try {
-          classes = generate::classes_of(checkpoint);
+          classes = random::classes_of(checkpoint);
         } catch (const Error&) {
           return Mismatch();  // What is refused has no classes.
         }
@@ -79,15 +80,15 @@ TEST(WholeFiles, EqualTorchsForRandomGraphs) {
     const SaveComparison result = compare_saves(checkpoint);
     refused += result.refused ? 1 : 0;
     if (result.refused || result.mismatch) return result.mismatch;
-    for (const std::string& name : generate::classes_of(checkpoint)) ++met[name];
+    for (const std::string& name : random::classes_of(checkpoint)) ++met[name];
     return Mismatch();
   });
   RecordProperty("refused", refused);
   RecordProperty("classes", static_cast<int>(met.size()));
   if (HasFailure()) return;
   EXPECT_LT(refused, std::max(graph_count(), kFewestForShares) / 20);
-  generate::Features missing;
-  for (const std::string& name : generate::reachable_classes(running_profile().torch)) {
+  random::Features missing;
+  for (const std::string& name : random::reachable_classes(running_profile().torch)) {
     if (!met.contains(name)) missing.insert(name);
   }
   if (!missing.empty()) compare_more_for(missing);
@@ -96,13 +97,13 @@ TEST(WholeFiles, EqualTorchsForRandomGraphs) {
 
 TEST(WholeFiles, EqualTorchsForRealObjects) {
   Plan plan = full_plan();
-  plan.allowed = generate::all_features();
+  plan.allowed = random::all_features();
   plan.size = 8;
-  generate::Features met;
+  random::Features met;
   const int count = std::max(graph_count(), kFewestForShares) / 10;
   expect_holds(count, generator_for(plan), [&](const Checkpoint& checkpoint) {
     const SaveComparison result = compare_saves(checkpoint);
-    if (!result.refused) met.merge(generate::features_of(checkpoint));
+    if (!result.refused) met.merge(random::features_of(checkpoint));
     return result.mismatch;
   });
   if (HasFailure()) return;
@@ -146,7 +147,7 @@ Checkpoint loadable_checkpoint(Choices& choices, bool for_mmap) {
     if (older == Version{1, 13}) plan = without(plan, {"sparse"});
   }
   plan.base.host = choices.pick({Host::Linux, Host::MacOS, Host::Windows});
-  return generate::generate(choices, plan);
+  return random::generate(choices, plan);
 }
 
 void expect_torch_loads(TorchLoadOptions options) {
@@ -166,12 +167,12 @@ TEST(TorchLoad, MapsOurFilesWithTheirSharing) {
 Checkpoint nearly_plain_checkpoint(Choices& choices) {
   Plan plan = full_plan();
   plan.size = 10;
-  plan.allowed = generate::all_features();
+  plan.allowed = random::all_features();
   for (const char* tag : {"protocol-1", "protocol-3", "protocol-4", "protocol-5", "objects",
                           "numpy", "modules", "other-mappings", "subclass", "wrapper-subclass"}) {
     if (!choices.one_in(4)) plan.allowed.erase(tag);
   }
-  return generate::generate(choices, with_a_definite_load(choices, plan));
+  return random::generate(choices, with_a_definite_load(choices, plan));
 }
 
 TEST(WeightsOnly, TheCheckerAgreesWithTorch) {
@@ -210,20 +211,19 @@ TEST(Explore, ItsPythonRebuildsTheFile) {
     GTEST_SKIP() << "explore writes for the newest torch";
   const auto generator = [](Choices& choices) {
     const uint64_t seed = choices.bits();
-    return generate::random_checkpoint(seed, choices.below(60), generate::explorable_features());
+    return random::random_checkpoint(seed, choices.below(60), random::explorable_features());
   };
   const py::Object run_program = fixtures().attr("run_program");
   expect_holds(graph_count() / 20, generator, [&](const Checkpoint& checkpoint) -> Mismatch {
-    const std::string program = generate::to_python(checkpoint, "archive.pt");
+    const std::string program = random::to_python(checkpoint, "archive.pt");
     const std::string file = run_program(program, "archive.pt").as_bytes();
     // The order of a set and the keys of a legacy file are Python's to choose.
-    const generate::Features features = generate::features_of(checkpoint);
+    const random::Features features = random::features_of(checkpoint);
     if (!features.contains("sets") && !features.contains("legacy")) {
       const Mismatch mismatch = difference_from(checkpoint, file);
       return mismatch ? Mismatch(program + *mismatch) : std::nullopt;
     }
-    const auto difference =
-        rules::compare(checkpoint, load(memory_blob(file)), rules::Sameness::Layout);
+    const auto difference = ptspec::compare(checkpoint, load(memory_blob(file)), Sameness::Layout);
     return difference ? Mismatch(program + to_string(*difference)) : std::nullopt;
   });
 }
@@ -252,13 +252,13 @@ void share_strings_by_value(Checkpoint& checkpoint) {
   const auto shared = [&](Ref ref) {
     return graph.kind(ref) == Kind::Str ? graph.intern(graph.get<Str>(ref).text) : ref;
   };
-  for (const Ref value : generate::census(graph, checkpoint.root).values) {
-    for (const Ref holder : generate::holders_of(graph, value)) {
-      const std::vector<Ref> held = generate::held_by(graph, holder);
-      const auto* entries = generate::entries_of(graph, holder);
+  for (const Ref value : random::census(graph, checkpoint.root).values) {
+    for (const Ref holder : random::holders_of(graph, value)) {
+      const std::vector<Ref> held = random::held_by(graph, holder);
+      const auto* entries = random::entries_of(graph, holder);
       for (size_t i = 0; i < held.size(); ++i) {
-        generate::set_slot(graph, holder, i, shared(held[i]));
-        if (entries != nullptr) generate::set_key(graph, holder, i, shared((*entries)[i].key));
+        random::set_slot(graph, holder, i, shared(held[i]));
+        if (entries != nullptr) random::set_key(graph, holder, i, shared((*entries)[i].key));
       }
     }
   }

@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "conformance/generate/generate.h"
 #include "conformance/oracle/differential/compare.h"
+#include "conformance/random/generate.h"
 
 // What the tests of this folder share. It is defined beside their main(), in testing_main.cpp.
 namespace ptspec::oracle {
@@ -18,12 +18,12 @@ int graph_count();
 inline constexpr int kUsualGraphCount = 10'000;
 
 // The plan that reaches everything which the running torch can build.
-generate::Plan full_plan();
+random::Plan full_plan();
 
-using Generator = std::function<Checkpoint(generate::Choices&)>;
+using Generator = std::function<Checkpoint(random::Choices&)>;
 using Property = std::function<Mismatch(const Checkpoint&)>;
 
-Generator generator_for(const generate::Plan& plan);
+Generator generator_for(const random::Plan& plan);
 
 // Has RapidCheck try `count` checkpoints from the seed $PTSPEC_SEED, or 1. Gives the report of a
 // failure: the seed, the shrunk checkpoint as a description, and the property's message for it.

@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "conformance/description/description.h"
-#include "conformance/generate/simplify.h"
 #include "conformance/oracle/differential/testing.h"
 #include "conformance/oracle/modules.h"
+#include "conformance/shrink/simplify.h"
 
 namespace ptspec::oracle {
 namespace {
@@ -37,8 +37,8 @@ void showValue(const Sample& sample, std::ostream& out) {
 }
 
 rc::Seq<Sample> simpler_samples(const Sample& sample) {
-  return rc::seq::map(rc::seq::fromContainer(generate::simplifications(*sample.checkpoint)),
-                      [sample](const generate::Simplification& step) {
+  return rc::seq::map(rc::seq::fromContainer(random::simplifications(*sample.checkpoint)),
+                      [sample](const random::Simplification& step) {
                         auto simpler = std::make_shared<Checkpoint>(*sample.checkpoint);
                         step(*simpler);
                         return Sample{simpler};
@@ -47,7 +47,7 @@ rc::Seq<Sample> simpler_samples(const Sample& sample) {
 
 rc::Gen<Sample> samples_of(const Generator& generator) {
   return [generator](rc::Random random, int /*size*/) {
-    generate::Choices choices(random.next());
+    random::Choices choices(random.next());
     return rc::shrinkable::shrinkRecur(Sample{std::make_shared<Checkpoint>(generator(choices))},
                                        simpler_samples);
   };
@@ -66,12 +66,12 @@ int graph_count() {
   return static_cast<int>(number_from_environment("PTSPEC_GRAPHS", kUsualGraphCount));
 }
 
-generate::Plan full_plan() {
-  return {.allowed = generate::exact_features(), .base = running_profile(), .internals = true};
+random::Plan full_plan() {
+  return {.allowed = random::exact_features(), .base = running_profile(), .internals = true};
 }
 
-Generator generator_for(const generate::Plan& plan) {
-  return [plan](generate::Choices& choices) { return generate::generate(choices, plan); };
+Generator generator_for(const random::Plan& plan) {
+  return [plan](random::Choices& choices) { return random::generate(choices, plan); };
 }
 
 Mismatch falsify(int count, const Generator& generator, const Property& property) {

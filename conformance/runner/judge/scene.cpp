@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reference/container/file.h"
+#include "reference/io/file.h"
 #include "reference/load.h"
 #include "reference/object/walk.h"
 #include "reference/support/limits.h"

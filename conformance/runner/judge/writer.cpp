@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
+#include "conformance/check/checker.h"
+#include "conformance/compare/compare.h"
 #include "conformance/description/description.h"
-#include "conformance/rules/checker.h"
-#include "conformance/rules/compare.h"
 #include "conformance/runner/judge/flat.h"
 #include "conformance/runner/judge/message.h"
 #include "conformance/runner/judge/rows.h"
 #include "conformance/trace/locate.h"
-#include "reference/container/file.h"
+#include "reference/io/file.h"
 #include "reference/load.h"
 #include "reference/object/walk.h"
 #include "reference/torch/contents.h"
@@ -81,7 +81,7 @@ Outcome judge_value(const Implementation& implementation, const Checkpoint& expe
     Checkpoint written = *judgement.checkpoint;
     remove_type_tags(written);
     if (implementation.flat) return compare_flat(expected, written);
-    const auto difference = rules::compare(expected, written);
+    const auto difference = ptspec::compare(expected, written);
     if (!difference) return {};
     return {Verdict::Wrong, "writes another value",
             "the description against the file: " + to_string(*difference)};

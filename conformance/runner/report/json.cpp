@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/runner/report/formats.h"
-#include "reference/container/file.h"
+#include "reference/io/file.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 

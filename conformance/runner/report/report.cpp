@@ -8,7 +8,7 @@
 #include <set>
 #include <tuple>
 
-#include "conformance/rules/rules.h"
+#include "conformance/check/rules.h"
 #include "conformance/runner/adapter/lines.h"
 
 namespace ptspec::runner {

@@ -1,0 +1,11 @@
+ptspec_part(check FOLDERS weights_only PUBLIC ptspec_support PRIVATE ptspec_trace Threads::Threads)
+ptspec_embed(ptspec_check ${PROJECT_SOURCE_DIR}/SPEC.md)
+
+if(PTSPEC_TESTS)
+  foreach(name commands corpus example_reader spec)
+    ptspec_python_test(${name}_test.py)
+  endforeach()
+  ptspec_python_test(samples_test.py LABELS samples)
+  ptspec_python_test(examples_test.py LABELS torch)
+  ptspec_python_test(weights_only/against_torch_test.py LABELS torch)
+endif()

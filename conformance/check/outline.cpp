@@ -1,0 +1,61 @@
+#include "conformance/check/outline.h"
+
+#include <algorithm>
+
+#include "reference/save.h"
+
+namespace ptspec::rules {
+
+Outline::Outline(const Checkpoint& checkpoint) {
+  const bool legacy = checkpoint.profile.container == Container::Legacy;
+  pickles_left_ = legacy ? 5 : 1;
+  scopes_.push_back({.kept_in = legacy ? &pickle_ : nullptr});
+  NullSink sink;
+  save(checkpoint, sink, this);
+}
+
+const Outline::Stretch& Outline::stretch_at(uint64_t offset) const {
+  return *(std::ranges::upper_bound(stretches_, offset, {}, &Stretch::start) - 1);
+}
+
+std::string Outline::path_at(uint64_t offset) const {
+  std::string path;
+  for (size_t edge = stretch_at(offset).edge; edge != 0; edge = edges_[edge].parent) {
+    path.insert(0, edges_[edge].text);
+  }
+  return path;
+}
+
+void Outline::enter(const Step& step) {
+  if (step.name == "reduce_ex" && step.detail.find("._rebuild_") != std::string_view::npos) {
+    scopes_.back().in_tensor = true;
+  }
+  Scope scope = scopes_.back();
+  if (step.name == "write_record") scope.kept_in = start_record(step.detail);
+  if (step.name == "local_header" || step.name == "data_descriptor") scope.kept_in = nullptr;
+  if (!step.edge.empty()) {
+    edges_.push_back({scope.edge, std::string(step.edge)});
+    scope.edge = edges_.size() - 1;
+  }
+  scopes_.push_back(scope);
+}
+
+std::string* Outline::start_record(std::string_view name) {
+  record_names_.emplace_back(name);
+  if (name == "data.pkl") return &pickle_;
+  return name.starts_with("data/") ? nullptr : &small_records_[record_names_.back()];
+}
+
+void Outline::wrote(const Write& write) {
+  const Scope& scope = scopes_.back();
+  if (scope.kept_in == &pickle_) {
+    if (pickles_left_ == 0) return;
+    if (write.field == "STOP") --pickles_left_;
+    if (stretches_.back().edge != scope.edge) {
+      stretches_.push_back({pickle_.size(), scope.edge, scope.in_tensor});
+    }
+  }
+  if (scope.kept_in != nullptr) scope.kept_in->append(write.bytes);
+}
+
+}  // namespace ptspec::rules

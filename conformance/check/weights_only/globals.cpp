@@ -1,0 +1,118 @@
+#include "conformance/check/weights_only/globals.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "reference/torch/dtype.h"
+
+namespace ptspec::rules::weights_only {
+namespace {
+
+using Allowlist = std::unordered_map<std::string, Allowed>;
+
+// Python 2 had these in the module `exceptions`.
+constexpr std::string_view kOldExceptions =
+    "ArithmeticError AssertionError AttributeError BaseException BufferError BytesWarning "
+    "DeprecationWarning EOFError Exception FloatingPointError FutureWarning GeneratorExit "
+    "ImportError ImportWarning IndentationError IndexError KeyError KeyboardInterrupt LookupError "
+    "MemoryError NameError NotImplementedError OSError OverflowError PendingDeprecationWarning "
+    "ReferenceError RuntimeError RuntimeWarning StopIteration SyntaxError SyntaxWarning "
+    "SystemError SystemExit TabError TypeError UnboundLocalError UnicodeDecodeError "
+    "UnicodeEncodeError UnicodeError UnicodeTranslateError UnicodeWarning UserWarning ValueError "
+    "Warning ZeroDivisionError";
+
+constexpr std::string_view kNewExceptions =
+    "BaseExceptionGroup BlockingIOError BrokenPipeError ChildProcessError ConnectionAbortedError "
+    "ConnectionError ConnectionRefusedError ConnectionResetError EncodingWarning ExceptionGroup "
+    "FileExistsError FileNotFoundError InterruptedError IsADirectoryError ModuleNotFoundError "
+    "NotADirectoryError PermissionError ProcessLookupError PythonFinalizationError RecursionError "
+    "ResourceWarning StopAsyncIteration TimeoutError _IncompleteInputError";
+
+void allow(Allowlist& list, std::string_view module, std::string_view names, Allowed what) {
+  while (!names.empty()) {
+    const std::string_view name = names.substr(0, names.find(' '));
+    list.emplace(std::string(module).append(".").append(name), what);
+    names.remove_prefix(std::min(name.size() + 1, names.size()));
+  }
+}
+
+// The classes of the days before dtypes, such as torch.cuda.FloatTensor, exist for some only.
+void allow_classes(Allowlist& list, const DTypeInfo& type) {
+  allow(list, "torch", type.storage_class, {Role::StorageClass, type.dtype});
+  if (type.route != Route::V2) return;
+  allow(list, "torch.cuda", type.storage_class, {Role::StorageClass, type.dtype});
+  if (type.number == Number::Complex) return;
+  std::string tensor(type.storage_class.substr(0, type.storage_class.rfind("Storage")));
+  tensor += "Tensor";
+  for (const std::string_view module :
+       {"torch", "torch.cuda", "torch.sparse", "torch.cuda.sparse"}) {
+    if (type.dtype == DType::Bool && module.ends_with("sparse")) continue;
+    allow(list, module, tensor, {Role::TensorClass, type.dtype});
+  }
+}
+
+Allowlist make_allowlist() {
+  using enum Role;
+  Allowlist list = {
+      {"_codecs.encode", {Encode}},
+      {"builtins.bytearray", {ByteArray}},
+      {"builtins.complex", {Complex}},
+      {"builtins.set", {Set}},
+      {"collections.Counter", {Counter}},
+      {"collections.OrderedDict", {OrderedDict}},
+      {"exceptions.StandardError", {OtherClass}},
+      {"torch.Size", {Size}},
+      {"torch.Tensor", {TensorClass}},
+      {"torch.device", {Device}},
+      {"torch.per_tensor_affine", {PerTensorScheme}},
+      {"torch._tensor._rebuild_from_type_v2", {RebuildFromType}},
+      {"torch._utils._rebuild_device_tensor_from_cpu_tensor", {RebuildFromCpu}},
+      {"torch._utils._rebuild_device_tensor_from_numpy", {RebuildFromNumpy}},
+      {"torch._utils._rebuild_meta_tensor_no_storage", {RebuildMeta}},
+      {"torch._utils._rebuild_nested_tensor", {RebuildNested}},
+      {"torch._utils._rebuild_parameter", {RebuildParameter}},
+      {"torch._utils._rebuild_parameter_with_state", {RebuildParameterWithState}},
+      {"torch._utils._rebuild_qtensor", {RebuildQuantized}},
+      {"torch._utils._rebuild_sparse_tensor", {RebuildSparse}},
+      {"torch._utils._rebuild_tensor", {RebuildTensor}},
+      {"torch._utils._rebuild_tensor_v2", {RebuildV2}},
+      {"torch._utils._rebuild_tensor_v3", {RebuildV3}},
+      {"torch._utils._rebuild_wrapper_subclass", {RebuildWrapper}},
+      {"torch.nested._internal.nested_tensor.NestedTensor", {NestedTensorClass}},
+      {"torch.nested._internal.nested_tensor._rebuild_njt", {RebuildJagged}},
+      {"torch.nn.parameter.Parameter", {ParameterClass}},
+      {"torch.serialization._get_layout", {GetLayout}},
+      {"torch.storage.TypedStorage", {OtherClass}},
+      {"torch.storage.UntypedStorage", {UntypedStorageClass, ptspec::DType::UInt8}},
+      {"traceback.FrameSummary", {OtherClass}},
+      {"traceback.StackSummary", {ListClass}},
+  };
+  allow(list, "torch", "per_channel_affine per_channel_affine_float_qparams", {PerChannelScheme});
+  allow(list, "torch", "per_tensor_symmetric per_channel_symmetric", {OtherScheme});
+  allow(list, "torch.distributed._mesh_layout", "_FlatLayout _MeshLayout", {OtherClass});
+  allow(list, "exceptions", kOldExceptions, {OtherClass});
+  allow(list, "builtins", kOldExceptions, {OtherClass});
+  allow(list, "builtins", kNewExceptions, {OtherClass});
+  for (const DTypeInfo& type : dtypes()) {
+    allow(list, "torch", type.name, {Role::DType, type.dtype});
+    if (!type.storage_class.empty()) allow_classes(list, type);
+  }
+  return list;
+}
+
+}  // namespace
+
+std::string full_name(std::string_view module, std::string_view name) {
+  if (module == "__builtin__") module = "builtins";
+  if (module == "UserDict" || module == "UserList" || module == "UserString")
+    module = "collections";
+  return std::string(module).append(".").append(name);
+}
+
+const Allowed* find_allowed(const std::string& full_name) {
+  static const Allowlist list = make_allowlist();
+  const auto found = list.find(full_name);
+  return found != list.end() ? &found->second : nullptr;
+}
+
+}  // namespace ptspec::rules::weights_only

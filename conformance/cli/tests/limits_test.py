@@ -1,0 +1,265 @@
+"""Past each limit, every command ends by an exit code and a message, in 1 GiB of address space.
+
+Each run's processor time is printed; docs/limits.md gives those of an optimised build.
+"""
+
+import os
+import resource
+import struct
+import unittest
+import zlib
+from zipfile import ZIP_DEFLATED
+
+from conformance.support import awkward, forge
+from conformance.support.testing import TestCase, ptspec
+
+MIB = 1 << 20
+COMMANDS = ("check", "tensors", "dump", "trace", "rewrite")
+ONE_VALUE = forge.storage("0", 1)
+SCALAR = forge.tensor(ONE_VALUE, [], [])
+
+
+def capped():
+    resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1024 * MIB, 1024 * MIB))
+    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))  # Catches a hang, even in a debug build.
+
+
+def doubled(body, times):
+    """Pairs of the same object, `times` deep."""
+    return body + b"2\x86" * times
+
+
+def deflated_zeros(mebibytes):
+    packer = zlib.compressobj(9, wbits=-15)
+    block = packer.compress(bytes(MIB)) + packer.flush(zlib.Z_FULL_FLUSH)
+    return block * mebibytes + packer.flush()
+
+
+def end_records(count, offset, size):
+    end64 = struct.pack("<4sQ12x4Q", b"PK\6\6", 44, count, count, size, offset)
+    locator = struct.pack("<4s4xQI", b"PK\6\7", offset + size, 1)
+    return end64 + locator + b"PK\5\6" + bytes(4) + b"\xff" * 12 + bytes(2)
+
+
+def headers(name, offset, stored, size, method=0):
+    """A record's local header and its central entry, with no CRC."""
+    shared = struct.pack("<4xH8xIIH2x", method, stored, size, len(name))
+    central = b"PK\1\2\0\0" + shared + struct.pack("<10xI", offset) + name
+    return b"PK\3\4" + shared + name, central
+
+
+class Limits(TestCase):
+    def write_archive(self, *records):
+        """Each record is a name, its bytes, its stored length, its size and its method."""
+        directory = b""
+        with open(self.scratch / "in.pt", "wb") as file:
+            for name, data, *sizes in [(b"version", b"3\n", 2, 2), *records]:
+                local, central = headers(b"m/" + name, file.tell(), *sizes)
+                file.write(local + data)
+                file.seek(sizes[0] - len(data), os.SEEK_CUR)
+                directory += central
+            file.write(directory + end_records(len(records) + 1, file.tell(), len(directory)))
+
+    def run_each(self, data=None):
+        if data is not None:
+            (self.scratch / "in.pt").write_bytes(data)
+        results, seconds = {}, []
+        for command in COMMANDS:
+            options = ["-o", "out.pt"] if command == "rewrite" else []
+            before = sum(os.times()[2:4])
+            results[command] = ptspec(
+                command, "in.pt", *options, cwd=self.scratch, preexec_fn=capped
+            )
+            seconds.append(f"{command} {sum(os.times()[2:4]) - before:.2f}")
+        print(f"{self._testMethodName:40}", *seconds)
+        return results
+
+    def assert_refusal(self, command, result, pattern):
+        self.assertEqual(result.returncode, 1, f"{command}: {result.stderr}")
+        self.assertRegex(result.stderr + result.stdout[:2000], pattern, command)
+
+    def assert_all_refuse(self, pattern, data=None):
+        for command, result in self.run_each(data).items():
+            self.assert_refusal(command, result, pattern)
+        self.assertEqual(os.listdir(self.scratch), ["in.pt"])
+
+    def assert_cheap(self, data, refusers=("tensors",), most_output=4 * MIB):
+        """A command that need not expand the file may succeed, with output of the file's order."""
+        for command, result in self.run_each(data).items():
+            if command in refusers or result.returncode != 0:
+                self.assert_refusal(command, result, "limit")
+            self.assertLess(len(result.stdout), most_output, command)
+
+    def test_nested_tuples(self):
+        self.assert_all_refuse("nested.*limit", forge.checkpoint(b"N" + b"\x85" * 1_000_000))
+
+    def test_nested_lists(self):
+        self.assert_all_refuse("nested.*limit", forge.checkpoint(b"]" * 2500 + b"a" * 2499))
+
+    def test_nested_dicts(self):
+        self.assert_all_refuse(
+            "nested.*limit", forge.checkpoint(b"}N" * 50_000 + b"N" + b"s" * 50_000)
+        )
+
+    def test_nested_calls(self):
+        self.assert_all_refuse("nested.*limit", forge.checkpoint(b"cm\nf\n" + b")R" * 100_000))
+
+    def test_nested_keys(self):
+        body = b"}N" + b"\x85" * 100_000 + b"Ns"
+        self.assert_all_refuse("nested.*limit", forge.checkpoint(body))
+
+    def test_nesting_that_python_allows(self):
+        data = forge.checkpoint(b"]" * 1000 + SCALAR + b"a" * 1000, bytes(4))
+        for command, result in self.run_each(data).items():
+            self.assertEqual(result.returncode, 0, f"{command}: {result.stderr}")
+
+    def test_pickle_size(self):
+        self.write_archive((b"data.pkl", b"\x80\x02N.", 2049 * MIB, 2049 * MIB))
+        self.assert_all_refuse("limit")
+
+    def test_many_objects(self):
+        data = forge.checkpoint(b"](" + b"]" * 17_000_000 + b"e", method=ZIP_DEFLATED)
+        self.assert_all_refuse("limit", data)
+
+    def test_many_marks(self):
+        data = forge.checkpoint(b"(" * 17_000_000 + b"N", method=ZIP_DEFLATED)
+        self.assert_all_refuse("limit", data)
+
+    def test_record_count(self):
+        local, central = headers(b"m/data.pkl", 0, 0, 0)
+        count = 1_000_001
+        data = local + central * count + end_records(count, len(local), len(central) * count)
+        self.assert_all_refuse("records.*limit", data)
+
+    def test_inflated_size(self):
+        pickle = forge.pickle(forge.storage("0", 512 * MIB))
+        bomb = deflated_zeros(2048)
+        self.write_archive(
+            (b"data.pkl", pickle, len(pickle), len(pickle)),
+            (b"data/0", bomb, len(bomb), 2048 * MIB, 8),
+        )
+        self.assert_all_refuse("inflate.*limit")
+
+    def test_inflated_pickle(self):
+        bomb = deflated_zeros(1024)
+        self.write_archive((b"data.pkl", bomb, len(bomb), 1024 * MIB, 8))
+        self.assert_all_refuse("inflate.*limit")
+
+    def test_gzip_size(self):
+        data = forge.gzipped(awkward.CLEAN) + forge.gzipped(bytes(MIB)) * 300
+        results = self.run_each(data)
+        self.assert_refusal("rewrite", results.pop("rewrite"), "inflate.*limit")
+        for command, result in results.items():
+            self.assert_refusal(command, result, "gzip")
+
+    def test_wrappers(self):
+        data = awkward.CLEAN
+        for _ in range(20):
+            data = forge.gzipped(data)
+        self.assert_refusal("rewrite", self.run_each(data)["rewrite"], "wrapped.*limit")
+
+    def test_rank(self):
+        body = forge.tensor(ONE_VALUE, [1] * 5000, [1] * 5000)
+        self.assert_all_refuse("limit", forge.checkpoint(body, bytes(4)))
+
+    def test_decimal_digits(self):
+        self.assert_all_refuse("limit", forge.checkpoint(b"L" + b"7" * 1_000_000 + b"L\n"))
+
+    def test_a_huge_integer_key(self):
+        key = b"\x8b" + struct.pack("<I", MIB) + b"\x55" * MIB
+        self.assert_cheap(forge.checkpoint(b"}" + key + SCALAR + b"s", bytes(4)), refusers=())
+
+    def test_paths_to_a_tensor(self):
+        self.assert_cheap(forge.checkpoint(doubled(SCALAR, 60), bytes(4)))
+
+    def test_paths_to_nothing(self):
+        self.assert_cheap(forge.checkpoint(doubled(b"]", 60)), refusers=())
+
+    def test_paths_in_a_key(self):
+        key = doubled(b"N", 60)
+        self.assert_cheap(forge.checkpoint(b"}(" + key + b"N" + key + b"Nu"), refusers=())
+
+    def test_paths_under_a_long_key(self):
+        body = b"}" + forge.text("k" * 500_000) + doubled(SCALAR, 14) + b"s"
+        self.assert_cheap(forge.checkpoint(body, bytes(4), method=ZIP_DEFLATED))
+
+    def test_a_long_key_many_times(self):
+        keys = forge.text("k" * MIB) + b"q\0N" + forge.text("k" * MIB) + b"q\1N"
+        body = b"}(" + keys + b"h\1N" * 20_000 + b"u"
+        self.assert_cheap(forge.checkpoint(body), most_output=20 * MIB)
+
+    def test_many_mappings_from_one_list(self):
+        pairs = b"ccollections\nOrderedDict\nq\0](K\0N\x86" + b"2" * 20_000 + b"e\x85q\1"
+        body = pairs + b"00](" + b"h\0h\1R" * 20_000 + b"e"
+        self.assert_cheap(forge.checkpoint(body), most_output=20 * MIB)
+
+    def test_many_tensors_from_one_long_shape(self):
+        call = forge.tensor(ONE_VALUE, [1] * 1000, [1] * 1000).replace(b"v2\n", b"v2\nq\0")
+        body = call[:-1] + b"q\1" + b"00](" + b"h\0h\1R" * 100_000 + b"e"
+        self.assert_all_refuse("limit", forge.checkpoint(body, bytes(4)))
+
+    def test_one_element_expanded(self):
+        self.assert_cheap(forge.checkpoint(forge.tensor(ONE_VALUE, [1 << 40], [0]), bytes(4)))
+
+    def test_diff_of_expanded_tensors(self):
+        def file(name, stride):
+            body = forge.tensor(ONE_VALUE, [1 << 40, 1], [0, stride])
+            (self.scratch / name).write_bytes(forge.checkpoint(body, bytes(4)) + name.encode())
+            return self.scratch / name
+
+        same = self.succeed("diff", file("a.pt", 1), file("b.pt", 1), preexec_fn=capped)
+        self.assertIn("the same values", same)
+        result = ptspec("diff", file("a.pt", 1), file("b.pt", 0), preexec_fn=capped)
+        self.assert_refusal("diff", result, r"a\.pt and .*b\.pt: .*limit of \d+ bytes")
+
+    def test_a_large_tuple_in_many_keys(self):
+        body = b"(" + b"N" * 100_000 + b"tq\0" + b"0}(" + b"h\0\x85N" * 50_000 + b"u"
+        self.assert_cheap(forge.checkpoint(body), refusers=(), most_output=100 * MIB)
+
+    def test_overlapping_windows(self):
+        body = forge.tensor(forge.storage("0", 41), [2] * 40, [1] * 40)
+        self.assert_cheap(forge.checkpoint(body, bytes(164)))
+
+    def test_an_expansion_along_many_paths(self):
+        body = doubled(forge.tensor(ONE_VALUE, [1 << 24], [0]), 14)
+        self.assert_cheap(forge.checkpoint(body, bytes(4)), refusers=())
+
+    def test_an_empty_tensor_with_huge_sides(self):
+        body = forge.tensor(ONE_VALUE, [1 << 40, 0], [0, 1])
+        self.assert_cheap(forge.checkpoint(body, bytes(4)), refusers=())
+
+    def test_lengths_that_the_file_does_not_honour(self):
+        for opcode in (b"X\xff\xff\xff\x7f", b"\x8b\xff\xff\xff\x7f", b"\x8e" + b"\x7f" * 8):
+            self.assert_all_refuse(r"pickle\.stop|limit", forge.checkpoint(opcode))
+
+    def test_a_huge_memo_index(self):
+        self.assert_cheap(forge.checkpoint(b"]r\xff\xff\xff\xff"), refusers=())
+
+    def test_a_huge_bytearray(self):
+        body = b"c__builtin__\nbytearray\n" + forge.integer(1 << 40) + b"\x85R"
+        self.assert_cheap(forge.checkpoint(body), refusers=())
+
+    def test_storage_sizes_that_the_file_does_not_honour(self):
+        for count in (1 << 40, 1 << 62, (1 << 64) + 1):
+            self.assert_all_refuse(
+                r"storage\.(size|persistent-id)",
+                forge.checkpoint(forge.storage("0", count), bytes(4)),
+            )
+
+    def test_a_legacy_size_that_the_file_does_not_honour(self):
+        head = forge.LEGACY_HEADER + forge.pickle(forge.storage("0", 1 << 40, legacy=True))
+        self.assert_all_refuse("truncated", head + awkward.LEGACY_KEYS + struct.pack("<Q", 1 << 40))
+
+    def test_extents_that_wrap(self):
+        for size, stride, offset in (
+            ([5], [1 << 62], 0),
+            ([2], [1], (1 << 63) - 1),
+            ([1], [1], 1 << 62),
+        ):
+            body = forge.tensor(ONE_VALUE, size, stride, offset)
+            self.assert_all_refuse(r"tensor\.bounds", forge.checkpoint(body, bytes(4)))
+
+
+if __name__ == "__main__":
+    unittest.main()

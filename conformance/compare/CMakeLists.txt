@@ -1,0 +1,1 @@
+ptspec_part(compare PUBLIC ptspec_support)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "reference/torch/checkpoint.h"
+
+// Whether two checkpoints hold the same value.
+namespace ptspec {
+
+// Each level demands all that the one before it does.
+enum class Sameness : uint8_t {
+  // Kinds, contents and the order of mappings. Tensors by dtype, shape, requires_grad and logical
+  // values; floats by their bits; sets in any order.
+  Values,
+  // The same tensors share a storage, and the same mutable objects are one object.
+  Sharing,
+  // Offsets, strides, conj and neg bits, devices, and every byte of every storage.
+  Layout,
+};
+
+struct ValueDifference {
+  std::string path;     // As Python would index it; empty for the saved object itself.
+  std::string message;  // "element [1, 0]: 3 against 4", with the first checkpoint's side first.
+};
+
+std::string to_string(const ValueDifference& difference);
+
+// The first difference in the order of a save. Profiles and the identity of strings never count.
+// Throws Error for a wrong CRC, and past a limit.
+std::optional<ValueDifference> compare(const Checkpoint& a, const Checkpoint& b,
+                                       Sameness sameness = Sameness::Values);
+
+}  // namespace ptspec

@@ -1,0 +1,128 @@
+"""What a file in corpus/cases says about a case, and how those files are collected."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import textwrap
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Callable, NamedTuple
+
+ROOT = Path(__file__).resolve().parents[3]
+SOURCES = ROOT / "corpus" / "cases"
+
+
+class Edit(NamedTuple):
+    """A change to the bytes that torch wrote. The text goes into the case's provenance."""
+
+    text: str
+    apply: Callable[[bytes], bytes]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments and settings of torch.save."""
+
+    protocol: int = 2
+    legacy: bool = False
+    file_name: str = ""  # Without one, torch writes to a buffer.
+    crc: bool = True
+    alignment: int = 64
+    skip_data: bool = False
+    late_byteorder: bool = False
+    python_pickler: bool = False
+    location: str = "cpu"  # The device tag of every storage, in place of its real one.
+
+
+@dataclass
+class Case:
+    id: str
+    expression: str
+    catches: str
+    rules: list[str]
+    fault: str = ""
+    features: list[str] = field(default_factory=list)  # Those that the object does not show.
+    tier: str = "core"  # The features may raise it.
+    options: Options = Options()
+    edits: list[Edit] = field(default_factory=list)
+    release: str = ""  # The older torch that writes the file.
+    origin: str = ""  # The machine that wrote the file, where no expression can make it again.
+    imitates: bool = False  # The edits give the very bytes of another release or machine.
+    on_demand: bool = False
+
+    @property
+    def expect(self) -> str:
+        return self.id.partition("/")[0]
+
+    @property
+    def recording(self) -> Path | None:
+        """Where the file is kept, if the torch that generates the corpus cannot write it."""
+        name = self.id.partition("/")[2]
+        return SOURCES / "recorded" / f"{name}.bin" if self.release or self.origin else None
+
+
+class Topic:
+    """The cases of one source file. Keyword arguments given here are defaults for all of them.
+
+    A case takes `rules` and `features` as words in a string, and any field of Case or Options.
+    """
+
+    def __init__(self, name: str, **defaults: Any) -> None:
+        self.name = name
+        self.defaults = defaults
+        self.cases: list[Case] = []
+
+    def valid(self, name: str, expression: str, catches: str, *edits: Edit, **more: Any) -> None:
+        """A file that must be read."""
+        self._add("valid", name, expression, catches, edits, more)
+
+    def invalid(
+        self, name: str, expression: str, fault: str, catches: str, *edits: Edit, **more: Any
+    ) -> None:
+        """A file that must be refused, under the first of its rules."""
+        self._add("invalid", name, expression, catches, edits, {"fault": fault, **more})
+
+    def either(
+        self, name: str, expression: str, fault: str, catches: str, *edits: Edit, **more: Any
+    ) -> None:
+        """A file that may be refused, but never misread."""
+        more = {"fault": fault, "tier": "exotic", **more}
+        self._add("either", name, expression, catches, edits, more)
+
+    def _add(
+        self,
+        expect: str,
+        name: str,
+        expression: str,
+        catches: str,
+        edits: tuple[Edit, ...],
+        more: dict[str, Any],
+    ) -> None:
+        if not re.fullmatch(r"[a-z0-9]+([-_.][a-z0-9]+)*", name):
+            raise ValueError(f"{name!r} is no name for a case: use lower-case words and hyphens")
+        fields = {**self.defaults, **more}
+        options = {key: fields.pop(key) for key in vars(Options()) if key in fields}
+        self.cases.append(
+            Case(
+                id=f"{expect}/{self.name}/{name}",
+                expression=textwrap.dedent(expression).strip(),
+                catches=catches,
+                rules=fields.pop("rules").split(),
+                features=fields.pop("features", "").split(),
+                options=Options(**options),
+                edits=list(edits),
+                **fields,
+            )
+        )
+
+
+def all_cases() -> list[Case]:
+    """The cases of every source file that has a `topic`, sorted by id."""
+    cases: dict[str, Case] = {}
+    for source in sorted(SOURCES.glob("*.py")):
+        topic = getattr(importlib.import_module(f"corpus.cases.{source.stem}"), "topic", None)
+        for case in topic.cases if topic else []:
+            if cases.setdefault(case.id, case) is not case:
+                raise ValueError(f"two cases are called {case.id}")
+    return [cases[name] for name in sorted(cases)]

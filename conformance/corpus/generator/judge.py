@@ -1,0 +1,54 @@
+"""Asks real torch.load about the files, in a process that has evaluated no expression.
+
+There, the classes of a case are unknown, and no import has widened what weights_only allows.
+"""
+
+from __future__ import annotations
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from conformance.corpus.generator.rows import rows
+
+_MMAP_ABOVE = 2**30
+
+
+class Verdict(NamedTuple):
+    weights_only: bool
+    rows: list[dict[str, Any]] | None  # None when torch.load refuses the file.
+    error: str
+
+
+def _load(path: Path, weights_only: bool) -> tuple[Any, str]:
+    mmap = path.stat().st_size > _MMAP_ABOVE
+    try:
+        return torch.load(path, map_location="cpu", weights_only=weights_only, mmap=mmap), ""
+    except Exception as error:
+        # A failed load leaves its sparse tensors for the next one to trip over.
+        torch._utils._sparse_tensors_to_validate.clear()
+        return None, f"{type(error).__name__}: {error}"
+
+
+def _judge(paths: list[Path]) -> list[Verdict]:
+    # The restricted loads come first, because the others import what the files name.
+    restricted = [not _load(path, weights_only=True)[1] for path in paths]
+    loads = (_load(path, weights_only=False) for path in paths)
+    return [
+        Verdict(allowed, None if error else rows(value), error)
+        for allowed, (value, error) in zip(restricted, loads)
+    ]
+
+
+class Judge(ProcessPoolExecutor):
+    """Make it before evaluating anything: its process is a copy of this one at that moment."""
+
+    def __init__(self) -> None:
+        super().__init__(1, multiprocessing.get_context("fork"))
+        self.verdicts([])
+
+    def verdicts(self, paths: list[Path]) -> list[Verdict]:
+        return self.submit(_judge, paths).result()

@@ -1,0 +1,130 @@
+"""Evaluates a case's expression and has real torch save it. Runs on every supported release."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import copyreg
+import io
+import os
+import pickle
+import sys
+import tempfile
+import types
+from pathlib import Path
+from typing import Any, Callable, Iterator
+from unittest import mock
+
+import torch
+
+from conformance.corpus.generator.case import Options
+
+PREAMBLE = """\
+import argparse, collections, copyreg, datetime, enum, mmap, pathlib
+import numpy as np
+import torch
+from torch import nn
+"""
+
+
+@contextlib.contextmanager
+def evaluated(expression: str) -> Iterator[Any]:
+    """The value of the last statement. Meanwhile, the classes it defines live in __main__."""
+    script = types.ModuleType("__main__")
+    *statements, last = ast.parse(PREAMBLE + expression).body
+    if not isinstance(last, ast.Expr):
+        raise ValueError("the last statement must be the object to save")
+    real, sys.modules["__main__"] = sys.modules["__main__"], script
+    extensions = vars(copyreg)["_extension_registry"]
+    try:
+        exec(compile(ast.Module(statements, []), "<case>", "exec"), vars(script))
+        yield eval(compile(ast.Expression(last.value), "<case>", "eval"), vars(script))
+    finally:
+        sys.modules["__main__"] = real
+        for name, code in list(extensions.items()):
+            copyreg.remove_extension(name[0], name[1], code)
+
+
+# Neither in the order of first use nor of one length, so that text order, numeric order and
+# order of use all differ.
+_ADDRESSES = (94558312204480, 140213377615872, 94558311032064, 94558312979712)
+
+
+@contextlib.contextmanager
+def _pinned_addresses() -> Iterator[None]:
+    """Gives storages the same addresses in every run: legacy files and torch 1.6 write them."""
+    order: dict[int, int] = {}
+
+    def pinning(real: Any) -> property:
+        def address(storage: Any) -> int:
+            row, column = divmod(order.setdefault(real.__get__(storage), len(order)), 4)
+            return _ADDRESSES[column] + 320 * row
+
+        return property(address)
+
+    untyped = getattr(torch, "UntypedStorage", None)
+    with contextlib.ExitStack() as stack:
+        for kind in [untyped] if untyped else torch._storage_classes:
+            if hasattr(kind, "_cdata"):
+                stack.enter_context(mock.patch.object(kind, "_cdata", pinning(kind._cdata)))
+        yield
+
+
+def _stub_source(kind: type) -> tuple[list[str], int, str]:
+    """Stands in for a module's source, whose real path differs between machines."""
+    return [f"class {kind.__name__}(Module):\n", "    pass\n"], 1, "model.py"
+
+
+@contextlib.contextmanager
+def pinned(options: Options) -> Iterator[None]:
+    """Fixes what torch would take from this process and this machine. Save and describe inside."""
+    with contextlib.ExitStack() as stack:
+        if options.legacy or torch.__version__.startswith("1.6."):
+            stack.enter_context(_pinned_addresses())
+            source = "torch.serialization.get_source_lines_and_file"
+            stack.enter_context(mock.patch(source, _stub_source))
+        yield
+
+
+def _tag(location: str) -> Callable[[Any], str]:
+    """As in torch, a tag with an index is made anew for each use, and any other is a literal."""
+    return lambda _: location.encode().decode() if ":" in location else sys.intern(location)
+
+
+def _settings(options: Options, stack: contextlib.ExitStack) -> dict[str, Any]:
+    """Enters the global settings that `options` asks for, and gives the keyword arguments."""
+    arguments: dict[str, Any] = {"pickle_protocol": options.protocol}
+    if options.legacy:
+        arguments["_use_new_zipfile_serialization"] = False
+    if not options.crc:
+        torch.serialization.set_crc32_options(False)
+        stack.callback(torch.serialization.set_crc32_options, True)
+    if options.alignment != Options.alignment:
+        from torch.utils.serialization import config
+
+        stack.enter_context(config.patch("save.storage_alignment", options.alignment))
+    if options.location != Options.location:
+        stack.enter_context(mock.patch("torch.serialization.location_tag", _tag(options.location)))
+    if options.skip_data:
+        stack.enter_context(torch.serialization.skip_data())
+    if options.late_byteorder:
+        arguments["_disable_byteorder_record"] = True
+    if options.python_pickler:
+        arguments["pickle_module"] = module = types.ModuleType("pickle")
+        vars(module).update(Pickler=vars(pickle)["_Pickler"], dump=vars(pickle)["_dump"])
+    return arguments
+
+
+def save(value: Any, options: Options) -> bytes:
+    with contextlib.ExitStack() as stack:
+        arguments = _settings(options, stack)
+        if not options.file_name:
+            buffer = io.BytesIO()
+            torch.save(value, buffer, **arguments)
+            return buffer.getvalue()
+        # By a relative path, since a folder's name can change the archive's prefix.
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        stack.callback(os.chdir, os.getcwd())
+        os.chdir(folder)
+        torch.save(value, options.file_name, **arguments)
+        return Path(options.file_name).read_bytes()

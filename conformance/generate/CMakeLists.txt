@@ -1,1 +1,0 @@
-ptspec_part(generate PUBLIC ptspec::reference PRIVATE fmt::fmt)

@@ -1,0 +1,1 @@
+ptspec_part(random PUBLIC ptspec::reference PRIVATE fmt::fmt)

@@ -1,0 +1,1 @@
+ptspec_part(shrink PUBLIC ptspec_random PRIVATE fmt::fmt)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reference/object/torch_values.h"
+
+// Values as Python source. The result is always printable ASCII on one line.
+namespace ptspec::random {
+
+std::string str_literal(std::string_view text);
+std::string bytes_literal(std::string_view data);
+std::string float_literal(double value);  // Exact; a NaN needs `import struct`.
+std::string tuple_literal(const std::vector<std::string>& items);
+std::string tuple_literal(const Dims& dims);
+
+}  // namespace ptspec::random

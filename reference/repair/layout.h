@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "reference/repair/intake.h"
+#include "reference/repair/members.h"
+#include "reference/zip/archive.h"
+
+namespace ptspec {
+
+// Whether the members are the records of a checkpoint, however they were packed.
+bool has_checkpoint_records(const Members& members);
+
+// Brings such members under the one top folder that torch.load wants.
+Archive arrange_records(Members members, Intake& intake);
+
+// Notes what keeps the storages of an archive from being mapped into memory.
+void note_placement(const Archive& archive, Intake& intake);
+
+// What Finder adds to an archive, beside the files that it was asked to compress.
+bool is_macos_metadata(const Record& member);
+
+}  // namespace ptspec
