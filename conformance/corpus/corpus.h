@@ -14,6 +14,9 @@ namespace ptspec::corpus {
 
 inline constexpr int kVersion = 1;
 
+// The release of a case, or of a baseline, that names none.
+inline constexpr std::string_view kFirstRelease = "0.1.0";
+
 enum class Expect : uint8_t {
   Valid,    // Must be read.
   Invalid,  // Must be refused.
@@ -45,6 +48,8 @@ struct ExpectedTensor {
 struct Answer {
   std::vector<ExpectedTensor> tensors;  // None for an invalid case.
   std::string description;              // For description::parse. Empty when the case has none.
+  // The further rows for what is inside objects. No path is in both lists.
+  std::vector<ExpectedTensor> object_tensors;
 };
 
 struct Case {
@@ -69,6 +74,11 @@ struct Case {
   uint64_t size = 0;           // Of the file.
   std::string sha256;
   std::string json_sha256;
+
+  std::string added = std::string(kFirstRelease);  // The release of ptspec that added the case.
+  // The id of the nearest valid case without this one's feature or fault. It is empty for the
+  // plainest case and in a corpus of 0.1.0, and an export may have left that case out.
+  std::string control;
 
   bool has_feature(std::string_view name) const;
   bool cites(std::string_view rule) const;

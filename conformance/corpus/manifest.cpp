@@ -71,7 +71,9 @@ Case case_from(const Json& json, const std::filesystem::path& folder) {
           .json = folder / (id + ".json"),
           .size = json.at("size"),
           .sha256 = json.at("sha256"),
-          .json_sha256 = json.at("json_sha256")};
+          .json_sha256 = json.at("json_sha256"),
+          .added = json.value("added", std::string(kFirstRelease)),
+          .control = json.value("control", "")};
 }
 
 ExpectedTensor tensor_from(const Json& json) {
@@ -94,6 +96,9 @@ Answer Case::read_answer() const {
   return read_versioned(json, [](const Json& all) {
     Answer answer;
     for (const Json& row : all.at("tensors")) answer.tensors.push_back(tensor_from(row));
+    for (const Json& row : all.value("object_tensors", Json::array())) {
+      answer.object_tensors.push_back(tensor_from(row));
+    }
     if (!all.at("description").is_null()) answer.description = all.at("description").dump();
     return answer;
   });

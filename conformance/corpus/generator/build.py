@@ -57,6 +57,18 @@ def _is_canonical(case: Case) -> bool:
     return case.imitates or not case.edits
 
 
+def as_written(case: Case) -> dict[str, Any]:
+    """The fields of a case that its source gives, with no need of torch."""
+    return {
+        "rules": case.rules,
+        "catches": case.catches,
+        "expression": case.expression,
+        **({"fault": case.fault} if case.fault else {}),
+        "provenance": _provenance(case),
+        "canonical": _is_canonical(case),
+    }
+
+
 class Built:
     """A case whose file is in `folder`, but which torch.load has not yet judged."""
 
@@ -118,29 +130,19 @@ class Built:
             raise ValueError("torch.load gives other tensors than the expression has")
 
     def finish(self, verdict: Verdict) -> dict[str, Any]:
-        """Writes the case's JSON file, and gives its entry in the manifest."""
-        case = self.case
-        entry = {
+        """The contents of the case's JSON file, but for its place in the corpus."""
+        case, size = self.case, self.file.stat().st_size
+        if case.on_demand:
+            self.file.unlink()
+        return {
             "id": case.id,
             "expect": case.expect,
             "tier": tier_of(self.features, case.tier),
             "features": sorted(self.features),
-            "rules": case.rules,
-            "catches": case.catches,
-            "expression": case.expression,
-            **({"fault": case.fault} if case.fault else {}),
-            "provenance": _provenance(case),
-            "canonical": _is_canonical(case),
+            **as_written(case),
             "torch_loads": verdict.rows is not None,
             "weights_only": verdict.weights_only,
-            "size": self.file.stat().st_size,
+            "size": size,
             "sha256": self.sha256,
+            **self.answer,
         }
-        text = to_json({"version": VERSION, **entry, **self.answer}, ("tensors", "extents"))
-        path = self.folder / f"{case.id}.json"
-        if case.on_demand:
-            self.file.unlink()
-            path = self.folder / "on-demand" / path.name
-            path.parent.mkdir(exist_ok=True)
-        path.write_text(text, encoding="ascii")
-        return {**entry, "json_sha256": hashlib.sha256(text.encode()).hexdigest()}

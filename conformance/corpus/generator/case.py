@@ -50,6 +50,12 @@ class Case:
     origin: str = ""  # The machine that wrote the file, where no expression can make it again.
     imitates: bool = False  # The edits give the very bytes of another release or machine.
     on_demand: bool = False
+    control: str = ""  # An id. Without one, controls.py finds the nearest.
+    carried: bool = False  # The expression is the plainest carrier, around one value.
+
+    @property
+    def topic(self) -> str:
+        return self.id.split("/")[1]
 
     @property
     def expect(self) -> str:
@@ -62,10 +68,21 @@ class Case:
         return SOURCES / "recorded" / f"{name}.bin" if self.release or self.origin else None
 
 
+def carrier(value: str, key: str = "'x'") -> str:
+    """The plainest checkpoint that holds `value`: a dict, with a plain tensor on each side of it.
+
+    Statements may come first in `value`, whose last line is the value itself.
+    """
+    *statements, last = textwrap.dedent(value).strip().split("\n")
+    items = f"'before': torch.arange(1., 4.), {key}: {last}, 'after': torch.arange(4., 9.)"
+    return "\n".join([*statements, f"{{{items}}}"])
+
+
 class Topic:
     """The cases of one source file. Keyword arguments given here are defaults for all of them.
 
     A case takes `rules` and `features` as words in a string, and any field of Case or Options.
+    Its `control` is an id, or the name of a valid case of the same topic.
     """
 
     def __init__(self, name: str, **defaults: Any) -> None:
@@ -77,6 +94,16 @@ class Topic:
         """A file that must be read."""
         self._add("valid", name, expression, catches, edits, more)
 
+    def carried(
+        self, name: str, value: str, catches: str, *edits: Edit, key: str = "'x'", **more: Any
+    ) -> None:
+        """A file that must be read, with `value` in the plainest carrier.
+
+        Given a `fault`, it is a file that may be refused.
+        """
+        expect = "either" if "fault" in more else "valid"
+        self._add(expect, name, carrier(value, key), catches, edits, {"carried": True, **more})
+
     def invalid(
         self, name: str, expression: str, fault: str, catches: str, *edits: Edit, **more: Any
     ) -> None:
@@ -87,8 +114,7 @@ class Topic:
         self, name: str, expression: str, fault: str, catches: str, *edits: Edit, **more: Any
     ) -> None:
         """A file that may be refused, but never misread."""
-        more = {"fault": fault, "tier": "exotic", **more}
-        self._add("either", name, expression, catches, edits, more)
+        self._add("either", name, expression, catches, edits, {"fault": fault, **more})
 
     def _add(
         self,
@@ -101,7 +127,9 @@ class Topic:
     ) -> None:
         if not re.fullmatch(r"[a-z0-9]+([-_.][a-z0-9]+)*", name):
             raise ValueError(f"{name!r} is no name for a case: use lower-case words and hyphens")
-        fields = {**self.defaults, **more}
+        fields = {**self.defaults, **({"tier": "exotic"} if expect == "either" else {}), **more}
+        if "control" in fields and "/" not in fields["control"]:
+            fields["control"] = f"valid/{self.name}/{fields['control']}"
         options = {key: fields.pop(key) for key in vars(Options()) if key in fields}
         self.cases.append(
             Case(

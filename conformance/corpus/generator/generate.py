@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 import contextlib
 import filecmp
+import fnmatch
+import hashlib
 import json
 import logging
 import shutil
@@ -19,14 +21,27 @@ import torch
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
 
-from conformance.corpus.generator.build import TORCH, VERSION, Built, to_json  # noqa: E402
+from conformance.corpus.generator.build import (  # noqa: E402
+    TORCH,
+    VERSION,
+    Built,
+    as_written,
+    to_json,
+)
 from conformance.corpus.generator.case import SOURCES, Case, all_cases  # noqa: E402
+from conformance.corpus.generator.controls import controls  # noqa: E402
 from conformance.corpus.generator.features import FEATURES  # noqa: E402
 from conformance.corpus.generator.judge import Judge  # noqa: E402
+from conformance.corpus.generator.releases import UPCOMING, released  # noqa: E402
 from conformance.corpus.generator.saving import PREAMBLE  # noqa: E402
 
 _GENERATED_FOLDERS = ("valid", "invalid", "either", "on-demand")
 _WRITTEN_BY_HAND = ("README.md", "LICENSE", "manifest.schema.json", "case.schema.json")
+# The fields that the manifest leaves out, and those that depend on the rest of the corpus.
+_ANSWER = ("tensors", "object_tensors", "description", "extents")
+_PLACE = ("version", "added", "control")
+
+Records = dict[str, dict[str, Any]]
 
 
 @contextlib.contextmanager
@@ -38,22 +53,78 @@ def _noting(case: Case, problems: list[str]) -> Iterator[None]:
         problems.append(f"{case.id}: {type(error).__name__}: {error}")
 
 
-def _generate(folder: Path, ptspec: str) -> list[str]:
-    """Fills the empty `folder`, and gives what went wrong."""
-    problems: list[str] = []
-    built = []
+def _json_name(case: Case) -> str:
+    return f"on-demand/{Path(case.id).name}.json" if case.on_demand else f"{case.id}.json"
+
+
+def _kept(cases: list[Case], only: list[str], folder: Path, fresh: Path) -> Records:
+    """Copies the cases that match no pattern, and whose source looks unchanged, into `fresh`."""
+    records = {}
+    for case in cases:
+        path = folder / _json_name(case)
+        if not path.exists() or any(fnmatch.fnmatch(case.id, f"*{glob}*") for glob in only):
+            continue
+        record = json.loads(path.read_bytes())
+        if as_written(case).items() <= record.items():
+            records[case.id] = {k: v for k, v in record.items() if k not in _PLACE}
+            if not case.on_demand:
+                (fresh / case.id).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(folder / f"{case.id}.pt", fresh / f"{case.id}.pt")
+    return records
+
+
+def _build(cases: list[Case], folder: Path, ptspec: str, problems: list[str]) -> Records:
+    built, records = [], {}
     with Judge() as judge:
-        for case in all_cases():
+        for case in cases:
             with _noting(case, problems):
                 built.append(Built(case, folder, ptspec))
         verdicts = judge.verdicts([item.file for item in built])
-    lists: dict[str, list[Any]] = {"features": FEATURES, "cases": [], "on_demand": []}
     for item, verdict in zip(built, verdicts):
         with _noting(item.case, problems):
             item.confirm(verdict)
-            lists["on_demand" if item.case.on_demand else "cases"].append(item.finish(verdict))
+            records[item.case.id] = item.finish(verdict)
+    return records
+
+
+def _broken_promises(cases: list[Case], records: Records) -> Iterator[str]:
+    for name, (release, sha256) in released().items():
+        if records.get(name, {}).get("sha256") != sha256:
+            yield f"{name}: it was released in {release}, so its id and its bytes must stay"
+    for case in cases:
+        if case.control and records.get(case.control, {}).get("expect") != "valid":
+            yield f"{case.id}: its control, {case.control}, is no valid case"
+
+
+def _write_index(cases: list[Case], records: Records, folder: Path) -> None:
+    """Writes the JSON file of each case, and the manifest."""
+    control_of, earlier = controls(cases, records), released()
+    lists: dict[str, list[Any]] = {"features": FEATURES, "cases": [], "on_demand": []}
+    for case in cases:
+        entry = {k: v for k, v in records[case.id].items() if k not in _ANSWER}
+        entry["added"] = earlier[case.id].release if case.id in earlier else UPCOMING
+        if case.id in control_of:
+            entry["control"] = control_of[case.id]
+        fields = {"version": VERSION, **entry, **records[case.id]}
+        text = to_json(fields, ("tensors", "object_tensors", "extents"))
+        path = folder / _json_name(case)
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text, encoding="ascii")
+        entry["json_sha256"] = hashlib.sha256(text.encode()).hexdigest()
+        lists["on_demand" if case.on_demand else "cases"].append(entry)
     manifest = {"version": VERSION, "torch": TORCH, "preamble": PREAMBLE, **lists}
     (folder / "manifest.json").write_text(to_json(manifest, tuple(lists)), encoding="ascii")
+
+
+def _generate(fresh: Path, folder: Path, ptspec: str, only: list[str] | None) -> list[str]:
+    """Fills the empty folder `fresh`, and gives what went wrong."""
+    problems: list[str] = []
+    cases = all_cases()
+    records = {} if only is None else _kept(cases, only, folder, fresh)
+    records |= _build([case for case in cases if case.id not in records], fresh, ptspec, problems)
+    problems = problems or list(_broken_promises(cases, records))
+    if not problems:
+        _write_index(cases, records, fresh)
     return problems
 
 
@@ -96,12 +167,12 @@ def _obstacle(folder: Path) -> str:
     return ""
 
 
-def _run(folder: Path, ptspec: str) -> int:
+def _run(folder: Path, ptspec: str, only: list[str] | None) -> int:
     if obstacle := _obstacle(folder):
         print(f"ptspec: {obstacle}", file=sys.stderr)
         return 2
     with tempfile.TemporaryDirectory(prefix="ptspec-corpus-") as scratch:
-        if problems := _generate(Path(scratch), ptspec):
+        if problems := _generate(Path(scratch), folder, ptspec, only):
             print(*problems, "ptspec: the corpus was left as it was", sep="\n", file=sys.stderr)
             return 1
         changed = _install(Path(scratch), folder)
@@ -113,12 +184,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ptspec", help="the ptspec program")
     parser.add_argument("folder", type=Path, help="where the corpus goes")
+    parser.add_argument(
+        "--only",
+        nargs="*",
+        metavar="GLOB",
+        help="make only the new or changed cases, and those with such a part in their id",
+    )
     arguments = parser.parse_args()
     # Many cases use what torch calls deprecated or experimental.
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     try:
-        return _run(arguments.folder, arguments.ptspec)
+        return _run(arguments.folder, arguments.ptspec, arguments.only)
     except OSError as error:
         print(f"ptspec: cannot write the corpus: {error}", file=sys.stderr)
         return 2
