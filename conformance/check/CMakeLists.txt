@@ -1,4 +1,4 @@
-ptspec_part(check FOLDERS weights_only PUBLIC ptspec_support PRIVATE ptspec_trace Threads::Threads)
+ptspec_part(check FOLDERS weights_only PUBLIC ptspec_support ptspec_trace PRIVATE Threads::Threads)
 ptspec_embed(ptspec_check ${PROJECT_SOURCE_DIR}/SPEC.md)
 
 if(PTSPEC_TESTS)

@@ -5,8 +5,8 @@
 
 #include "conformance/check/departures.h"
 #include "conformance/check/mappable.h"
-#include "conformance/check/same_bytes.h"
 #include "conformance/check/weights_only/torch_load.h"
+#include "conformance/trace/locate.h"
 #include "reference/load.h"
 #include "reference/object/walk.h"
 #include "reference/support/limits.h"
@@ -37,7 +37,7 @@ const Archive* archive_of(const LoadReport& report) {
 void judge_bytes(const Blob& file, const LoadReport& report, Judgement& judgement) {
   const Checkpoint& checkpoint = *judgement.checkpoint;
   try {
-    judgement.canonical = saves_as(checkpoint, file, archive_of(report));
+    judgement.canonical = trace::saves_as(checkpoint, file, archive_of(report));
     if (!judgement.canonical) find_departures(checkpoint, file, report, judgement.findings);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::Unsaveable) throw;

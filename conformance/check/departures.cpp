@@ -22,13 +22,13 @@ std::string rule_of_record(std::string_view name) {
 }
 
 std::string rule_of_field(const trace::Difference& difference) {
-  const auto mentions = [&](std::string_view word) {
-    return difference.field.find(word) != std::string::npos;
-  };
-  if (mentions("zip64") || difference.step.find("zip64") != std::string::npos) return "zip.zip64";
-  if (mentions("padding")) return "zip.alignment";
+  if (difference.kind == WriteKind::Zip64 || difference.part == StepKind::Zip64End)
+    return "zip.zip64";
+  const bool pads =
+      difference.kind == WriteKind::Length && difference.part == StepKind::LocalHeader;
+  if (pads || difference.kind == WriteKind::Padding) return "zip.alignment";
   const bool zero = difference.theirs.find_first_not_of('\0') == std::string::npos;
-  return mentions("crc") && zero ? "zip.crc" : "zip.headers";
+  return difference.kind == WriteKind::Crc && zero ? "zip.crc" : "zip.headers";
 }
 
 class DepartureFinder {
@@ -47,6 +47,31 @@ class DepartureFinder {
       compare_contents(*report_.archive);
     }
     if (const auto difference = trace::first_difference(checkpoint_, file)) explain(*difference);
+  }
+
+  // The rule that the writer was following at `difference`, where find_in() names all the others
+  // too.
+  std::string rule_at(const trace::Difference& difference) {
+    const std::optional<Finding> in_pickle = pickle_departure(outline_, report_);
+    const bool legacy = checkpoint_.profile.container == Container::Legacy;
+    if (legacy == report_.archive.has_value()) return "file.kind";
+    if (legacy) return in_pickle ? in_pickle->rule : "legacy.data";
+    if (difference.part == StepKind::Record) {
+      if (difference.record == "data.pkl" && in_pickle) return in_pickle->rule;
+      return difference.record.starts_with("data/") ? "storage.size"
+                                                    : rule_of_record(difference.record);
+    }
+    if (difference.kind != WriteKind::Name && difference.kind != WriteKind::Length) {
+      return rule_of_field(difference);
+    }
+    if (report_.archive->prefix() != checkpoint_.profile.prefix.value_or("archive"))
+      return "zip.prefix";
+    const auto& records = report_.archive->records();
+    const auto after =
+        std::ranges::upper_bound(records, difference.offset, {}, &Record::header_offset);
+    const bool is_other = difference.part == StepKind::LocalHeader && after != records.begin() &&
+                          (after - 1)->name != difference.record;
+    return is_other ? "record.order" : rule_of_field(difference);
   }
 
  private:
@@ -112,10 +137,8 @@ class DepartureFinder {
   // Whatever was found so far shifts the bytes after it, and changes names, CRCs and the id. Only
   // a field that none of that reaches is a departure of its own.
   void explain(const trace::Difference& difference) {
-    const bool fixed = difference.field == "version needed" || difference.field == "time" ||
-                       difference.field == "date" || difference.field == "version made by";
-    if (!findings_.empty() && !fixed) return;
-    if (report_.archive && difference.field == "data") {
+    if (!findings_.empty() && difference.kind != WriteKind::Stamp) return;
+    if (report_.archive && difference.kind == WriteKind::Data) {
       const auto id = outline_.small_records().find(std::string(kIdRecord));
       if (id != outline_.small_records().end()) {
         compare_content(report_.archive->find(kIdRecord), kIdRecord, id->second);
@@ -139,6 +162,16 @@ class DepartureFinder {
 void find_departures(const Checkpoint& checkpoint, const Blob& file, const LoadReport& report,
                      std::vector<Finding>& findings) {
   DepartureFinder(checkpoint, report, findings).find_in(file);
+}
+
+std::optional<Departure> first_departure(const Checkpoint& checkpoint, const BlobPtr& file) {
+  const auto difference = trace::first_difference(checkpoint, *file);
+  if (!difference) return std::nullopt;
+  LoadReport report;
+  load(file, {.report = &report});
+  std::vector<Finding> none;
+  const Rule& rule = *find(DepartureFinder(checkpoint, report, none).rule_at(*difference));
+  return Departure{*difference, &rule, &rule.clause_for(Subject::CanonicalWriter)};
 }
 
 }  // namespace ptspec::rules

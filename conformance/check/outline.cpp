@@ -2,11 +2,21 @@
 
 #include <algorithm>
 
+#include "reference/pickle/opcodes.h"
 #include "reference/save.h"
 
 namespace ptspec::rules {
+namespace {
 
-Outline::Outline(const Checkpoint& checkpoint) {
+bool is_rebuilt_by_torch(Kind kind) {
+  return kind == Kind::Tensor || kind == Kind::MetaTensor || kind == Kind::SparseTensor ||
+         kind == Kind::NestedTensor || kind == Kind::WrapperTensor || kind == Kind::Parameter ||
+         kind == Kind::Subclassed;
+}
+
+}  // namespace
+
+Outline::Outline(const Checkpoint& checkpoint) : graph_(checkpoint.graph) {
   const bool legacy = checkpoint.profile.container == Container::Legacy;
   pickles_left_ = legacy ? 5 : 1;
   scopes_.push_back({.kept_in = legacy ? &pickle_ : nullptr});
@@ -27,12 +37,14 @@ std::string Outline::path_at(uint64_t offset) const {
 }
 
 void Outline::enter(const Step& step) {
-  if (step.name == "reduce_ex" && step.detail.find("._rebuild_") != std::string_view::npos) {
-    scopes_.back().in_tensor = true;
-  }
   Scope scope = scopes_.back();
-  if (step.name == "write_record") scope.kept_in = start_record(step.detail);
-  if (step.name == "local_header" || step.name == "data_descriptor") scope.kept_in = nullptr;
+  // An object past the graph's end is one that the pickler made.
+  if (step.object && *step.object < graph_.size()) {
+    scope.in_tensor |= is_rebuilt_by_torch(graph_.kind(Ref{*step.object}));
+  }
+  if (step.kind == StepKind::Record) scope.kept_in = start_record(step.detail);
+  if (step.kind == StepKind::LocalHeader || step.kind == StepKind::Descriptor)
+    scope.kept_in = nullptr;
   if (!step.edge.empty()) {
     edges_.push_back({scope.edge, std::string(step.edge)});
     scope.edge = edges_.size() - 1;
@@ -50,7 +62,9 @@ void Outline::wrote(const Write& write) {
   const Scope& scope = scopes_.back();
   if (scope.kept_in == &pickle_) {
     if (pickles_left_ == 0) return;
-    if (write.field == "STOP") --pickles_left_;
+    if (write.kind == WriteKind::Opcode &&
+        static_cast<pickle::Op>(write.bytes[0]) == pickle::Op::STOP)
+      --pickles_left_;
     if (stretches_.back().edge != scope.edge) {
       stretches_.push_back({pickle_.size(), scope.edge, scope.in_tensor});
     }

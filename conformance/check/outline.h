@@ -48,6 +48,7 @@ class Outline final : private Observer {
   std::string* start_record(std::string_view name);
   const Stretch& stretch_at(uint64_t offset) const;
 
+  const Graph& graph_;
   std::string pickle_;
   int pickles_left_;
   std::vector<std::string> record_names_;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "conformance/check/departures.h"
+#include "conformance/trace/locate.h"
 #include "reference/pickle/scanner.h"
 #include "reference/support/text.h"
 
@@ -117,13 +118,6 @@ std::string_view rule_between(const Instruction& ours, const Instruction& theirs
   return their_rule;
 }
 
-// Whether the two are the same up to the end of ours. If not, gives where they part.
-std::optional<uint64_t> first_other_byte(const std::string& ours, const Blob& theirs) {
-  const std::string head = theirs.read(0, std::min<uint64_t>(ours.size(), theirs.size()));
-  const auto same = static_cast<uint64_t>(std::ranges::mismatch(ours, head).in1 - ours.begin());
-  return same < ours.size() ? std::optional(same) : std::nullopt;
-}
-
 }  // namespace
 
 std::optional<Finding> pickle_departure(const Outline& outline, const LoadReport& report) {
@@ -131,13 +125,14 @@ std::optional<Finding> pickle_departure(const Outline& outline, const LoadReport
     if (!report.pickle_file_offset) return std::nullopt;
     return *report.pickle_file_offset - report.pickle_start + offset;
   };
-  const std::optional<uint64_t> parting = first_other_byte(outline.pickle(), *report.pickle);
-  if (!parting) {
-    if (!report.archive || report.pickle->size() == outline.pickle().size()) return std::nullopt;
-    return Finding{"pickle.stop", "bytes follow the STOP opcode", {place(outline.pickle().size())}};
+  const BlobPtr canonical = memory_blob(outline.pickle());
+  const std::optional<uint64_t> parting = trace::first_differing_offset(*canonical, *report.pickle);
+  if (!parting) return std::nullopt;
+  if (*parting == canonical->size()) {
+    if (!report.archive) return std::nullopt;  // The storages follow.
+    return Finding{"pickle.stop", "bytes follow the STOP opcode", {place(*parting)}};
   }
 
-  const BlobPtr canonical = memory_blob(outline.pickle());
   Unframed ours(*canonical);
   Unframed theirs(*report.pickle);
   for (int stops = 0; ours.remaining() > 0;) {

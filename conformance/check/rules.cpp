@@ -69,6 +69,11 @@ std::string_view to_string(Subject subject) {
   return subject == Subject::Writer ? "writer" : "canonical writer";
 }
 
+const Clause& Rule::clause_for(Subject who) const {
+  const auto found = std::ranges::find(clauses, who, &Clause::subject);
+  return found != clauses.end() ? *found : clause_for_writers();
+}
+
 const Clause& Rule::clause_for_writers() const {
   const auto found = std::ranges::find_if(
       clauses, [](const Clause& clause) { return clause.subject != Subject::Reader; });

@@ -32,6 +32,8 @@ struct Rule {
   std::string mend;  // What to do about a file that breaks it; may be empty.
   std::string text;  // The whole of it, in Markdown, without its heading.
 
+  // The first clause for `who`; failing that, the first for any writer; failing that, the first.
+  const Clause& clause_for(Subject who) const;
   // What a file that departs from the rule, yet can be read, falls short of.
   const Clause& clause_for_writers() const;
 };

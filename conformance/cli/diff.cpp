@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "conformance/cli/commands.h"
 #include "conformance/compare/compare.h"
 #include "conformance/trace/locate.h"
@@ -32,19 +30,6 @@ DiffSide open_side(const std::string& path) {
   });
 }
 
-std::optional<uint64_t> first_differing_offset(const Blob& a, const Blob& b) {
-  const uint64_t common = std::min(a.size(), b.size());
-  for (uint64_t offset = 0; offset < common; offset += Blob::kChunk) {
-    const size_t length = std::min<uint64_t>(Blob::kChunk, common - offset);
-    const std::string from_a = a.read(offset, length);
-    const std::string from_b = b.read(offset, length);
-    if (from_a == from_b) continue;
-    return offset +
-           static_cast<uint64_t>(std::ranges::mismatch(from_a, from_b).in1 - from_a.begin());
-  }
-  return a.size() == b.size() ? std::nullopt : std::optional(common);
-}
-
 std::string byte_at(const Blob& file, uint64_t offset) {
   return offset < file.size() ? to_hex(file.read(offset, 1)) : "the end of the file";
 }
@@ -54,9 +39,7 @@ std::string name_of_byte(const DiffSide& written, const DiffSide& other, uint64_
   try {
     const auto difference = trace::first_difference(written.checkpoint, *other.file);
     if (!difference || difference->offset != offset) return "";
-    std::string name = ", " + difference->field;
-    if (!difference->step.empty()) name += " in " + difference->step;
-    return difference->path.empty() ? name : name + " at " + difference->path;
+    return ", " + place_of(*difference);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::Unsaveable) throw;
     return "";
@@ -75,14 +58,14 @@ void print_byte_difference(const DiffSide& a, const DiffSide& b, uint64_t offset
     print_if_other("prefix", repr(*profile_a.prefix), repr(*profile_b.prefix));
   std::string name = name_of_byte(a, b, offset);
   if (name.empty()) name = name_of_byte(b, a, offset);
-  fmt::print("  bytes    offset {0} ({0:#x}){1}: {2} against {3}\n", offset, printable(name),
+  fmt::print("  bytes    offset {0} ({0:#x}){1}: {2} against {3}\n", offset, name,
              byte_at(*a.file, offset), byte_at(*b.file, offset));
 }
 
 int run_diff(const DiffOptions& options) {
   const DiffSide a = open_side(options.first);
   const DiffSide b = open_side(options.second);
-  const std::optional<uint64_t> offset = first_differing_offset(*a.file, *b.file);
+  const std::optional<uint64_t> offset = trace::first_differing_offset(*a.file, *b.file);
   if (!offset) {
     fmt::print("identical: the same bytes\n");
     return kExitFine;

@@ -7,6 +7,7 @@
 #include "conformance/random/slots.h"
 #include "conformance/random/words.h"
 #include "reference/object/walk.h"
+#include "reference/pickle/opcodes.h"
 #include "reference/save.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/release.h"
@@ -81,7 +82,7 @@ class FetchObserver final : public Observer {
   void enter(const Step& /*step*/) override {}
   void leave() noexcept override {}
   void wrote(const Write& write) override {
-    if (write.field != "LONG_BINGET" || !write.memo) return;
+    if (!write.memo || static_cast<pickle::Op>(write.bytes[0]) != pickle::Op::LONG_BINGET) return;
     classes_.emplace(*write.memo > 65'535 ? "memo:past-65535" : "memo:past-255");
   }
 

@@ -24,7 +24,7 @@ def ptspec(*arguments: object, **options: Any) -> subprocess.CompletedProcess[st
 
 
 def skip_file(reason: str) -> NoReturn:
-    """ctest lists the file as skipped. One whose tests unittest skips, it lists as passed."""
+    """Skips all the tests of the calling file, before it imports what they need."""
     print(f"skipped: {reason}")
     sys.exit(SKIPPED)
 

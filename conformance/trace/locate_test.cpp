@@ -47,6 +47,7 @@ TEST_F(Locate, NamesTheStepTheObjectAndTheOpcode) {
     EXPECT_EQ(difference.path, "['model'][1]");
     EXPECT_EQ(difference.field, checkpoint_.profile.pickle.protocol == 4 ? "MEMOIZE" : "BINPUT");
     EXPECT_EQ(difference.ours[0], ours);
+    EXPECT_EQ(difference.opcode, static_cast<pickle::Op>(ours));
     EXPECT_THAT(to_string(difference), HasSubstr("the file has 21"));
   }
 }
@@ -57,6 +58,8 @@ TEST_F(Locate, NamesTheRecordOfADifferenceDeepInItsData) {
   file[last] = 'e';
   const Difference difference = difference_from(file);
   EXPECT_EQ(difference.offset, last);
+  EXPECT_EQ(difference.kind, WriteKind::Data);
+  EXPECT_EQ(difference.record, "data/0");
   EXPECT_THAT(to_string(difference),
               HasSubstr("data in write_record data/0: the reference writes 64, the file has 65"));
 }
@@ -72,6 +75,17 @@ TEST_F(Locate, TellsAShorterFileFromALongerOne) {
   EXPECT_EQ(longer.field, "end of file");
   EXPECT_EQ(longer.theirs, "x");
   EXPECT_EQ(difference_from("").offset, 0U);
+}
+
+TEST(TwoFiles, PartAtTheFirstOtherByteOrAtTheShorterOnesEnd) {
+  const std::string same(Blob::kChunk + 5, 's');
+  const auto parting = [&](const std::string& a, const std::string& b) {
+    return first_differing_offset(*memory_blob(same + a), *memory_blob(same + b));
+  };
+  EXPECT_EQ(parting("ab", "ab"), std::nullopt);
+  EXPECT_EQ(parting("ab", "ac"), same.size() + 1);
+  EXPECT_EQ(parting("a", "ab"), same.size() + 1);
+  EXPECT_EQ(parting("ab", ""), same.size());
 }
 
 }  // namespace

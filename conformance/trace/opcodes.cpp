@@ -138,11 +138,8 @@ void list_opcodes(const Pickles& pickles, uint64_t last, const RowConsumer& cons
   }
 }
 
-std::optional<std::string> argument_text(std::string_view name, std::string_view bytes) {
-  const pickle::Opcode* opcode =
-      bytes.empty() ? nullptr : pickle::find_opcode(static_cast<uint8_t>(bytes[0]));
-  if (opcode == nullptr || opcode->name != name) return std::nullopt;
-  if (bytes.size() == 1 || is_memo_opcode(opcode->op)) return "";
+std::string argument_text(std::string_view bytes) {
+  if (bytes.size() == 1 || is_memo_opcode(static_cast<Op>(bytes[0]))) return "";
   const BlobPtr blob = memory_blob(std::string(bytes));
   pickle::Scanner scanner(*blob);
   if (const auto instruction = next_readable(scanner)) return instruction_text(*instruction);

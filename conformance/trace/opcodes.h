@@ -22,7 +22,7 @@ struct Pickles {
 // Gives each opcode as a row, up to the one that holds offset `last`, or until one cannot be read.
 void list_opcodes(const Pickles& pickles, uint64_t last, const RowConsumer& consume);
 
-// The argument in `bytes`, for a person. Absent unless they start with the opcode called `name`.
-std::optional<std::string> argument_text(std::string_view name, std::string_view bytes);
+// The argument of the opcode that `bytes` start with, for a person.
+std::string argument_text(std::string_view bytes);
 
 }  // namespace ptspec::trace

@@ -11,16 +11,24 @@
 namespace ptspec::trace {
 namespace {
 
-bool is_payload(std::string_view field) { return field.ends_with("data"); }
-
-// What a header field or a record holds, where that says more than its bytes.
-std::string field_value(const Row& row) {
-  const bool is_text =
-      std::ranges::all_of(row.bytes, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); });
-  if (row.name == "name" || (is_payload(row.name) && is_text)) return repr(row.bytes);
-  const bool opaque = is_payload(row.name) || row.name == "signature" || row.name == "crc-32" ||
-                      row.name == "padding" || row.name.ends_with(" id");
-  return opaque || row.size > 8 ? "" : std::to_string(from_little_endian(row.bytes));
+// What an opcode, a header field or a record holds, where that says more than its bytes.
+std::string detail_of(const Write& write) {
+  const std::string_view head = write.bytes.substr(0, kRowBytes);
+  const auto is_text = [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); };
+  switch (write.kind) {
+    case WriteKind::Opcode:
+      return argument_text(write.bytes);
+    case WriteKind::Name:
+      return repr(head);
+    case WriteKind::Data:
+      return std::ranges::all_of(head, is_text) ? repr(head) : "";
+    case WriteKind::Signature:
+    case WriteKind::Crc:
+    case WriteKind::Padding:
+      return "";
+    default:
+      return std::to_string(from_little_endian(head));
+  }
 }
 
 class RowMaker final : public Observer {
@@ -40,9 +48,9 @@ class RowMaker final : public Observer {
 
   void wrote(const Write& write) override {
     // A payload arrives in chunks, and makes one row.
-    const bool continues =
-        held_ && is_payload(write.field) && held_->name == write.field && held_->depth == depth_;
-    if (!continues) start_row(write);
+    const bool is_data = write.kind == WriteKind::Data;
+    if (!(is_data && held_ && held_is_data_ && held_->depth == depth_)) start_row(write);
+    held_is_data_ = is_data;
     held_->size += write.bytes.size();
     offset_ += write.bytes.size();
   }
@@ -57,16 +65,14 @@ class RowMaker final : public Observer {
     held_ = Row{.depth = depth_,
                 .offset = offset_,
                 .name = std::string(write.field),
-                .size = write.bytes.size(),
+                .detail = detail_of(write),
                 .bytes = std::string(write.bytes.substr(0, kRowBytes)),
                 .memo = write.memo};
-    const auto argument = argument_text(write.field, write.bytes);
-    held_->detail = argument ? *argument : field_value(*held_);
-    held_->size = 0;
   }
 
   const RowConsumer& consume_;
   std::optional<Row> held_;
+  bool held_is_data_ = false;
   size_t depth_ = 0;
   uint64_t offset_ = 0;
 };

@@ -60,20 +60,20 @@ class LegacyWriter {
   }
 
   void write_storage(const SavedStorage& storage) {
-    const InStep in(observer_, {"write_storage", storage.key});
+    const InStep in(observer_, {"write_storage", storage.key, {}, StepKind::LegacyStorage});
     const uint64_t itemsize = info(storage.dtype).itemsize;
     if (storage.data->size() % itemsize != 0) {
       throw Error::unsaveable("legacy.data",
                               "a legacy file cannot hold a storage that ends in "
                               "part of an element");
     }
-    emit(little_endian(storage.data->size() / itemsize, 8), "element count");
-    storage.data->stream([this](std::string_view chunk) { emit(chunk, "data"); });
+    emit(little_endian(storage.data->size() / itemsize, 8), "element count", WriteKind::Number);
+    storage.data->stream([this](std::string_view chunk) { emit(chunk, "data", WriteKind::Data); });
   }
 
-  void emit(std::string_view bytes, std::string_view field) {
+  void emit(std::string_view bytes, std::string_view field, WriteKind kind) {
     sink_.write(bytes);
-    if (observer_ != nullptr) observer_->wrote({bytes, field});
+    if (observer_ != nullptr) observer_->wrote({bytes, field, {}, kind});
   }
 
   const Checkpoint& checkpoint_;

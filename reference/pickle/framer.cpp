@@ -12,6 +12,10 @@ std::string opcode_with_length(Op op, uint64_t length) {
   return static_cast<char>(op) + little_endian(length, width(opcode(op).argument));
 }
 
+Write opcode_write(Op op, std::string_view bytes, std::optional<uint32_t> memo = {}) {
+  return {bytes, opcode(op).name, memo, WriteKind::Opcode};
+}
+
 }  // namespace
 
 void Framer::start_framing() {
@@ -23,7 +27,7 @@ void Framer::start_framing() {
 void Framer::commit_frame(bool force) {
   if (!force && frame_.size() < kFrameSizeTarget) return;
   if (framing_ && frame_.size() >= kFrameSizeMin) {
-    write_unframed(opcode_with_length(Op::FRAME, frame_.size()), "FRAME");
+    write_unframed(opcode_write(Op::FRAME, opcode_with_length(Op::FRAME, frame_.size())));
   }
   sink_.write(frame_);
   frame_.clear();
@@ -33,21 +37,21 @@ void Framer::commit_frame(bool force) {
 void Framer::write(Op op, uint64_t number, std::optional<uint32_t> memo) {
   const size_t start = frame_.size();
   append(op, number);
-  if (observer_ != nullptr) wrote({std::string_view(frame_).substr(start), opcode(op).name, memo});
+  if (observer_ != nullptr) wrote(opcode_write(op, std::string_view(frame_).substr(start), memo));
 }
 
 void Framer::write(Op op, std::string_view bytes) {
   const bool is_payload = width(opcode(op).argument) != 0;
   if (is_payload && bytes.size() >= kFrameSizeTarget) {
     commit_frame(true);
-    write_unframed(opcode_with_length(op, bytes.size()), opcode(op).name);
-    write_unframed(bytes, "data");
+    write_unframed(opcode_write(op, opcode_with_length(op, bytes.size())));
+    write_unframed({bytes, "data", {}, WriteKind::Data});
     return;
   }
   const size_t start = frame_.size();
   append(op, bytes.size());
   frame_ += bytes;
-  if (observer_ != nullptr) wrote({std::string_view(frame_).substr(start), opcode(op).name});
+  if (observer_ != nullptr) wrote(opcode_write(op, std::string_view(frame_).substr(start)));
 }
 
 void Framer::append(Op op, uint64_t number) {
@@ -60,14 +64,15 @@ void Framer::append(Op op, uint64_t number) {
   }
 }
 
-void Framer::write_unframed(std::string_view bytes, std::string_view field) {
-  sink_.write(bytes);
-  if (observer_ != nullptr) observer_->wrote({bytes, field});
+void Framer::write_unframed(const Write& write) {
+  sink_.write(write.bytes);
+  if (observer_ != nullptr) observer_->wrote(write);
 }
 
 void Framer::enter(const Step& step) {
   if (held_.empty()) return observer_->enter(step);
-  held_.push_back({true, std::string(step.name), std::string(step.detail), std::string(step.edge)});
+  held_.push_back({true, std::string(step.name), std::string(step.detail), std::string(step.edge),
+                   step.object});
 }
 
 void Framer::leave() noexcept {
@@ -83,9 +88,9 @@ void Framer::wrote(const Write& write) {
 void Framer::replay() {
   for (const Event& event : held_) {
     if (event.is_step) {
-      observer_->enter({event.name, event.text, event.edge});
+      observer_->enter({event.name, event.text, event.edge, StepKind::Other, event.number});
     } else {
-      observer_->wrote({event.text, event.name, event.memo});
+      observer_->wrote({event.text, event.name, event.number, WriteKind::Opcode});
     }
     for (size_t i = 0; i < event.leaves_after; ++i) observer_->leave();
   }

@@ -33,7 +33,7 @@ class Framer final : private Observer {
   struct Event {
     bool is_step = false;
     std::string name, text, edge;
-    std::optional<uint32_t> memo;
+    std::optional<uint32_t> number;  // A step's object, or a write's memo index.
     size_t leaves_after = 0;
   };
 
@@ -43,7 +43,7 @@ class Framer final : private Observer {
   void replay();
 
   void append(Op op, uint64_t number);
-  void write_unframed(std::string_view bytes, std::string_view field);
+  void write_unframed(const Write& write);
 
   Sink& sink_;
   Observer* observer_;

@@ -213,7 +213,7 @@ InStep Pickler::step(std::string_view name, std::string_view detail) {
 
 InStep Pickler::save_step(Ref obj, const Edge& edge) {
   if (observer_ == nullptr) return {nullptr, {}};
-  return {observer_, {"save", summary(graph_, obj), edge.text(graph_)}};
+  return {observer_, {"save", summary(graph_, obj), edge.text(graph_), StepKind::Other, obj.id}};
 }
 
 // A step that writes nothing.

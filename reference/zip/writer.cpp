@@ -24,24 +24,31 @@ class FieldWriter {
   Observer* observer() const { return observer_; }
   uint64_t offset() const { return offset_; }
 
-  void bytes(std::string_view bytes, std::string_view field) {
-    report(bytes, field);
+  void bytes(std::string_view bytes, std::string_view field, WriteKind kind) {
+    report(bytes, field, kind);
     pending_ += bytes;
     offset_ += bytes.size();
   }
-  void u16(uint64_t value, std::string_view field) { number(value, 2, field); }
-  void u32(uint64_t value, std::string_view field) { number(value, 4, field); }
-  void u64(uint64_t value, std::string_view field) { number(value, 8, field); }
+  void signature(std::string_view magic) { bytes(magic, "signature", WriteKind::Signature); }
+  void u16(uint64_t value, std::string_view field, WriteKind kind = {}) {
+    number(value, 2, field, kind);
+  }
+  void u32(uint64_t value, std::string_view field, WriteKind kind = {}) {
+    number(value, 4, field, kind);
+  }
+  void u64(uint64_t value, std::string_view field, WriteKind kind = {}) {
+    number(value, 8, field, kind);
+  }
 
-  void number(uint64_t value, size_t width, std::string_view field) {
+  void number(uint64_t value, size_t width, std::string_view field, WriteKind kind = {}) {
     std::array<char, 8> digits{};
 #pragma GCC unroll 8  // One store, where a loop would stall the copy that follows.
     for (size_t i = 0; i < digits.size(); ++i) digits[i] = static_cast<char>(value >> (8 * i));
-    bytes({digits.data(), width}, field);
+    bytes({digits.data(), width}, field, kind);
   }
 
-  void report(std::string_view bytes, std::string_view field) const {
-    if (observer_ != nullptr && !bytes.empty()) observer_->wrote({bytes, field});
+  void report(std::string_view bytes, std::string_view field, WriteKind kind) const {
+    if (observer_ != nullptr && !bytes.empty()) observer_->wrote({bytes, field, {}, kind});
   }
 
   // The sink, for `count` bytes that the caller writes and reports itself.
@@ -86,7 +93,7 @@ struct ZipWriter::State {
 
   template <typename WriteData>
   void write_record(std::string_view name, uint64_t size, const WriteData& write_data) {
-    const InStep step(out.observer(), {"write_record", name});
+    const InStep step(out.observer(), {"write_record", name, {}, StepKind::Record});
     records.push_back({std::string(name), size, out.offset()});
     write_local_header(records.back());
     write_data();
@@ -128,61 +135,61 @@ struct ZipWriter::State {
   }
 
   void write_shared_fields(const WrittenRecord& record) {
-    out.u16(0, "version needed");
+    out.u16(0, "version needed", WriteKind::Stamp);
     out.u16(record.size > 0 ? zip::kUtf8Names | zip::kHasDescriptor : zip::kUtf8Names, "flags");
     out.u16(0, "method");
-    out.u16(0, "time");
-    out.u16(0, "date");
+    out.u16(0, "time", WriteKind::Stamp);
+    out.u16(0, "date", WriteKind::Stamp);
   }
 
   void write_name_and_zip64_extra(const WrittenRecord& record, uint64_t compressed_size) {
-    out.bytes(options.prefix + '/' + record.name, "name");
+    out.bytes(options.prefix + '/' + record.name, "name", WriteKind::Name);
     if (record.zip64_extra_size() == 0) return;
-    out.u16(zip::kZip64ExtraId, "zip64 extra id");
-    out.u16(record.zip64_extra_size() - 4, "zip64 extra length");
+    out.u16(zip::kZip64ExtraId, "zip64 extra id", WriteKind::Zip64);
+    out.u16(record.zip64_extra_size() - 4, "zip64 extra length", WriteKind::Zip64);
     if (record.large()) {
-      out.u64(record.size, "zip64 size");
-      out.u64(compressed_size, "zip64 compressed size");
+      out.u64(record.size, "zip64 size", WriteKind::Zip64);
+      out.u64(compressed_size, "zip64 compressed size", WriteKind::Zip64);
     }
-    if (record.far()) out.u64(record.offset, "zip64 header offset");
+    if (record.far()) out.u64(record.offset, "zip64 header offset", WriteKind::Zip64);
   }
 
   void write_local_header(const WrittenRecord& record) {
     const size_t padding = padding_size(record);
-    const InStep step(out.observer(), {"local_header"});
-    out.bytes(zip::kLocalHeader, "signature");
+    const InStep step(out.observer(), {.name = "local_header", .kind = StepKind::LocalHeader});
+    out.signature(zip::kLocalHeader);
     write_shared_fields(record);
-    out.u32(0, "crc-32");
+    out.u32(0, "crc-32", WriteKind::Crc);
     out.u32(0, "compressed size");
     out.u32(0, "size");
-    out.u16(name_size(record), "name length");
-    out.u16(record.zip64_extra_size() + 4 + padding, "extra length");
+    out.u16(name_size(record), "name length", WriteKind::Length);
+    out.u16(record.zip64_extra_size() + 4 + padding, "extra length", WriteKind::Length);
     write_name_and_zip64_extra(record, 0);
-    out.bytes("FB", "padding id");
-    out.u16(padding, "padding length");
-    out.bytes(std::string(padding, 'Z'), "padding");
+    out.bytes("FB", "padding id", WriteKind::Padding);
+    out.u16(padding, "padding length", WriteKind::Length);
+    out.bytes(std::string(padding, 'Z'), "padding", WriteKind::Padding);
   }
 
   void write_descriptor(const WrittenRecord& record) {
-    const InStep step(out.observer(), {"data_descriptor"});
+    const InStep step(out.observer(), {.name = "data_descriptor", .kind = StepKind::Descriptor});
     const size_t width = record.zip64_extra_size() > 0 ? 8 : 4;
-    out.bytes(zip::kDescriptor, "signature");
-    out.u32(record.crc, "crc-32");
+    out.signature(zip::kDescriptor);
+    out.u32(record.crc, "crc-32", WriteKind::Crc);
     out.number(record.size, width, "compressed size");
     out.number(record.size, width, "size");
     crc_hash = hash_combine(crc_hash, record.crc);
   }
 
   void write_central_entry(const WrittenRecord& record) {
-    const InStep step(out.observer(), {"central_entry", record.name});
-    out.bytes(zip::kCentralEntry, "signature");
-    out.u16(0, "version made by");
+    const InStep step(out.observer(), {"central_entry", record.name, {}, StepKind::CentralEntry});
+    out.signature(zip::kCentralEntry);
+    out.u16(0, "version made by", WriteKind::Stamp);
     write_shared_fields(record);
-    out.u32(record.crc, "crc-32");
+    out.u32(record.crc, "crc-32", WriteKind::Crc);
     out.u32(std::min(record.size, zip::kMax32), "compressed size");
     out.u32(std::min(record.size, zip::kMax32), "size");
-    out.u16(name_size(record), "name length");
-    out.u16(record.zip64_extra_size(), "extra length");
+    out.u16(name_size(record), "name length", WriteKind::Length);
+    out.u16(record.zip64_extra_size(), "extra length", WriteKind::Length);
     out.u16(0, "comment length");
     out.u16(0, "disk");
     out.u16(0, "internal attributes");
@@ -193,11 +200,11 @@ struct ZipWriter::State {
   }
 
   void write_zip64_end_record(uint64_t directory_offset, uint64_t directory_size) {
-    const InStep step(out.observer(), {"zip64_end_record"});
-    out.bytes(zip::kZip64End, "signature");
+    const InStep step(out.observer(), {.name = "zip64_end_record", .kind = StepKind::Zip64End});
+    out.signature(zip::kZip64End);
     out.u64(zip::kZip64EndSize - 12, "record length");
-    out.u16(0x031E, "version made by");
-    out.u16(45, "version needed");
+    out.u16(0x031E, "version made by", WriteKind::Stamp);
+    out.u16(45, "version needed", WriteKind::Stamp);
     out.u32(0, "disk");
     out.u32(0, "directory disk");
     out.u64(records.size(), "records on this disk");
@@ -207,17 +214,17 @@ struct ZipWriter::State {
   }
 
   void write_zip64_locator(uint64_t end_record_offset) {
-    const InStep step(out.observer(), {"zip64_locator"});
-    out.bytes(zip::kZip64Locator, "signature");
+    const InStep step(out.observer(), {.name = "zip64_locator", .kind = StepKind::Zip64End});
+    out.signature(zip::kZip64Locator);
     out.u32(0, "disk");
-    out.u64(end_record_offset, "zip64 end record offset");
+    out.u64(end_record_offset, "zip64 end record offset", WriteKind::Zip64);
     out.u32(1, "disks");
   }
 
   void write_end_record(uint64_t directory_offset, uint64_t directory_size) {
     const InStep step(out.observer(), {"end_record"});
     const uint64_t count = std::min<uint64_t>(records.size(), zip::kMax16);
-    out.bytes(zip::kEnd, "signature");
+    out.signature(zip::kEnd);
     out.u16(0, "disk");
     out.u16(0, "directory disk");
     out.u16(count, "records on this disk");
@@ -241,7 +248,7 @@ void ZipWriter::write_record(std::string_view name, const Blob& data) {
   state_->write_record(name, data.size(), [&] {
     bool first = true;
     data.stream([this, &first](std::string_view chunk) {
-      state_->out.report(chunk, "data");
+      state_->out.report(chunk, "data", WriteKind::Data);
       state_->write_data(chunk, std::exchange(first, false));
     });
   });
@@ -253,7 +260,7 @@ void ZipWriter::write_record(std::string_view name, std::string_view data,
     if (narrate && state_->out.observer() != nullptr) {
       narrate(*state_->out.observer());
     } else {
-      state_->out.report(data, "data");
+      state_->out.report(data, "data", WriteKind::Data);
     }
     state_->write_data(data, true);
   });
@@ -263,7 +270,8 @@ void ZipWriter::write_record_metadata(std::string_view name, uint64_t size) {
   FieldWriter& out = state_->out;
   state_->write_record(name, size, [&] {
     if (out.observer() != nullptr) {
-      zero_blob(size)->stream([&](std::string_view zeros) { out.report(zeros, "skipped data"); });
+      zero_blob(size)->stream(
+          [&](std::string_view zeros) { out.report(zeros, "skipped data", WriteKind::Data); });
     }
     out.bypass(size).skip(size);
   });

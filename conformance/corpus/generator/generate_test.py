@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import sys
 import unittest
 
 import torch
 
 from conformance.corpus.testing import CORPUS, MANIFEST
-from conformance.support.testing import TestCase, ptspec, skip_file
+from conformance.support.testing import TestCase, ptspec
 
 IS_CURRENT = torch.__version__.startswith(MANIFEST["torch"])
 SOURCES = shutil.ignore_patterns("cases")
@@ -20,11 +19,12 @@ def contents(folder):
 
 
 class Generate(TestCase):
-    @unittest.skipIf(IS_CURRENT, "this is the corpus's torch")
     def test_another_torch_is_refused(self):
         folder = self.scratch / "corpus"
         shutil.copytree(CORPUS, folder, ignore=SOURCES)
-        result = ptspec("corpus", "generate", folder)
+        (self.scratch / "sitecustomize.py").write_text("import torch; torch.__version__ = '1.0'")
+        environment = {**os.environ, "PYTHONPATH": str(self.scratch)}
+        result = ptspec("corpus", "generate", folder, env=environment)
         self.assertEqual(result.returncode, 2)
         self.assertIn(f"needs torch {MANIFEST['torch']}", result.stderr)
 
@@ -55,7 +55,4 @@ class Generate(TestCase):
 
 
 if __name__ == "__main__":
-    if not unittest.main(exit=False).result.wasSuccessful():
-        sys.exit(1)
-    if not IS_CURRENT:
-        skip_file("the refusals hold, but generating needs the corpus's torch")
+    unittest.main()

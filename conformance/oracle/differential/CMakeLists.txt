@@ -15,8 +15,8 @@ target_compile_options(oracle_tests PRIVATE -O0)
 target_link_libraries(oracle_tests PUBLIC ptspec_differential GTest::gmock rapidcheck)
 ptspec_add_for_each_python(oracle_test oracle_tests)
 
-add_test(NAME oracle.graphs COMMAND oracle_test --gtest_filter=WholeFiles.*)
-add_test(NAME oracle.cases COMMAND oracle_test --gtest_filter=-WholeFiles.*)
+ptspec_gtest(oracle.graphs oracle_test --gtest_filter=WholeFiles.*)
+ptspec_gtest(oracle.cases oracle_test --gtest_filter=-WholeFiles.*)
 set_tests_properties(oracle.graphs oracle.cases PROPERTIES LABELS torch)
 # As in a container with no locale, where names that are not ASCII must work too.
 set_tests_properties(oracle.cases PROPERTIES ENVIRONMENT LC_ALL=C)

@@ -22,8 +22,8 @@ std::string locate(const Checkpoint& checkpoint, const std::string& ours, std::s
   std::optional<trace::Difference> found =
       trace::first_difference(checkpoint, *memory_blob(theirs));
   std::string message = to_string(found.value());
-  if (found->field != "FRAME") return message;
-  while (found && found->field == "FRAME" && found->offset < theirs.size()) {
+  if (found->opcode != pickle::Op::FRAME) return message;
+  while (found && found->opcode == pickle::Op::FRAME && found->offset < theirs.size()) {
     theirs[found->offset] = ours[found->offset];
     found = trace::first_difference(checkpoint, *memory_blob(theirs));
   }
