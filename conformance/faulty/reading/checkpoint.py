@@ -23,6 +23,7 @@ def _use(saved_id: Any, length: int, storages: dict[str, Storage]) -> StorageUse
     need(type(count) is int and count >= 0, "bad count")
     need(location == "cpu" or not fault("refuses-devices"), f"unknown location {location}")
     dtype = dtypes.of_class(kind)
+    need(dtype in dtypes.FLOATS or not fault("floats-only"), f"{kind.name} is not supported")
     size = count * dtypes.SIZES[dtype]
     return StorageUse(storages.setdefault(key, Storage(size, dtypes.SIZES[dtype])), dtype, 0, size)
 
@@ -159,9 +160,13 @@ def _row(path: list[Any], tensor: Tensor) -> dict[str, Any]:
 def read(file: Any) -> list[dict[str, Any]]:
     """The rows of the adapter protocol, from bytes or a mapped file. Raises Refused."""
     root = (_ZipFile(file) if file[:4] == b"PK\x03\x04" else _LegacyFile(file)).load()
+    found = list(_walk(root, [], set()))
+    if fault("flat-root-dict"):
+        need(isinstance(root, dict) and found, "the file is no dict of tensors")
+        need(all(len(path) == 1 and type(path[0]) is str for path, _ in found), "it is not flat")
     return [
         _row(path, tensor)
-        for path, tensor in _walk(root, [], set())
+        for path, tensor in found
         if not (fault("skips-empty-tensors") and 0 in tensor.shape)
         and not (fault("skips-int64") and tensor.dtype == "int64")
     ]

@@ -16,6 +16,7 @@ _NAMES_BY_SIZE = {
     16: "complex128",
 }
 SIZES = {name: size for size, names in _NAMES_BY_SIZE.items() for name in names.split()}
+FLOATS = ("float16", "bfloat16", "float32", "float64")
 
 _CLASSES = {
     "HalfStorage": "float16",

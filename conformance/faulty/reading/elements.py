@@ -17,6 +17,12 @@ def _dense_strides(shape: tuple[int, ...], fastest_first: list[int]) -> tuple[in
     return tuple(strides)
 
 
+def _is_contiguous(tensor: Tensor) -> bool:
+    dense = _dense_strides(tensor.shape, list(range(len(tensor.shape)))[::-1])
+    axes = zip(tensor.shape, tensor.strides, dense)
+    return 0 in tensor.shape or all(size == 1 or given == wanted for size, given, wanted in axes)
+
+
 def _strides(tensor: Tensor) -> tuple[int, ...]:
     strides, axes = tensor.strides, list(range(len(tensor.shape)))[::-1]
     if fault("ignores-strides") or (fault("contiguous-if-last-stride-1") and strides[-1:] == (1,)):
@@ -89,6 +95,7 @@ def _negated_integers(data: bytes, word: int) -> bytes:
 def logical_bytes(tensor: Tensor) -> bytes:
     width = SIZES[tensor.dtype]
     word = width // 2 if "complex" in tensor.dtype else width
+    need(not fault("contiguous-only") or _is_contiguous(tensor), "a tensor is not contiguous")
     _check_bounds(tensor, width)
     data = _gather(tensor, width)
     if tensor.use.storage.big_endian:

@@ -162,7 +162,14 @@ FAULTS = {
     "legacy-pads-short-data": "Fills a cut file with zeros.",
 }
 
-_planted = [""]
+# Each makes the reader refuse, openly, what many real readers do not support.
+NARROW_MODES = {
+    "floats-only": "Refuses every dtype but float16, bfloat16, float32 and float64.",
+    "contiguous-only": "Refuses strides that are not the row-major ones.",
+    "flat-root-dict": "Refuses all but a dict that has tensors, and has them under string keys.",
+}
+
+_planted: set[str] = set()
 
 
 class Refused(Exception):
@@ -175,13 +182,15 @@ def need(condition: object, reason: str) -> None:
 
 
 def fault(name: str) -> bool:
-    return name == _planted[-1]
+    return name in _planted
 
 
 @contextlib.contextmanager
-def planted(name: str) -> Iterator[None]:
-    _planted.append(name)
+def planted(*names: str) -> Iterator[None]:
+    """Turns on any number of faults and narrow modes."""
+    added = set(filter(None, names)) - _planted
+    _planted.update(added)
     try:
         yield
     finally:
-        _planted.pop()
+        _planted.difference_update(added)
