@@ -8,7 +8,7 @@ import unittest
 
 from conformance.corpus.testing import CASES, CORPUS, answer_of, by_path, file_of
 from conformance.faulty.reading.checkpoint import read
-from conformance.faulty.reading.faults import FAULTS, Refused, planted
+from conformance.faulty.reading.faults import FAULTS, NARROW_MODES, Refused, planted
 from conformance.support.testing import ROOT
 
 READER = ROOT / "conformance" / "faulty" / "reader.py"
@@ -59,7 +59,9 @@ class Faults(unittest.TestCase):
 
     def test_every_fault_in_the_code_is_listed(self):
         sources = "".join(path.read_text() for path in (READER.parent / "reading").glob("*.py"))
-        self.assertEqual(set(re.findall(r"fault\(['\"]([^'\"]+)", sources)) - set(FAULTS), set())
+        self.assertEqual(
+            set(re.findall(r"fault\(['\"]([^'\"]+)", sources)) - {*FAULTS, *NARROW_MODES}, set()
+        )
 
     def test_the_program(self):
         self.assertEqual(run("--list").stdout.split(), list(FAULTS))
