@@ -8,11 +8,13 @@
 
 #include "conformance/check/checker.h"
 #include "conformance/description/description.h"
+#include "conformance/random/series.h"
 #include "conformance/runner/adapter/supervisor.h"
 #include "conformance/runner/judge/expected.h"
 #include "conformance/runner/judge/flat.h"
 #include "conformance/runner/judge/judge.h"
-#include "conformance/shrink/explore.h"
+#include "conformance/shrink/python.h"
+#include "conformance/shrink/shrink.h"
 #include "reference/io/file.h"
 #include "reference/save.h"
 #include "reference/support/text.h"
@@ -70,7 +72,7 @@ void keep_files(const Checkpoint& checkpoint, const std::filesystem::path& folde
   corpus::Case& item = discovery.result.item;
   item.file = folder / (item.id + ".pt");
   item.json = folder / (item.id + ".json");
-  item.expression = random::to_python(checkpoint, item.id + ".pt");
+  item.expression = shrink::python_program(checkpoint, item.id + ".pt");
   discovery.python = folder / (item.id + ".py");
   if (!folder.empty()) std::filesystem::create_directories(folder);
   save(checkpoint, item.file);
@@ -93,7 +95,7 @@ void shrink_discovery(const Implementation& implementation, const Search& search
     const Outcome outcome = try_checkpoint(adapter, candidate, name).outcome;
     return outcome.verdict == first.verdict && outcome.level == first.level;
   };
-  Checkpoint least = random::shrink(found, allowed, still_fails,
+  Checkpoint least = shrink::shrink(found, allowed, still_fails,
                                     first.verdict == Verdict::Timeout ? kTriesOnTimeout : kTries);
   if (Result again = try_checkpoint(adapter, least, name); is_failure(again.outcome.verdict)) {
     discovery.result = std::move(again);

@@ -8,7 +8,7 @@
 
 #include "reference/support/text.h"
 
-namespace ptspec::random {
+namespace ptspec::shrink {
 namespace {
 
 std::string escaped(char32_t c) {
@@ -59,4 +59,4 @@ std::string tuple_literal(const Dims& dims) {
   return fmt::format("({}{})", fmt::join(dims, ", "), dims.size() == 1 ? "," : "");
 }
 
-}  // namespace ptspec::random
+}  // namespace ptspec::shrink

@@ -7,7 +7,7 @@
 #include "reference/object/torch_values.h"
 
 // Values as Python source. The result is always printable ASCII on one line.
-namespace ptspec::random {
+namespace ptspec::shrink {
 
 std::string str_literal(std::string_view text);
 std::string bytes_literal(std::string_view data);
@@ -15,4 +15,4 @@ std::string float_literal(double value);  // Exact; a NaN needs `import struct`.
 std::string tuple_literal(const std::vector<std::string>& items);
 std::string tuple_literal(const Dims& dims);
 
-}  // namespace ptspec::random
+}  // namespace ptspec::shrink

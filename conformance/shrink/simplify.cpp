@@ -7,7 +7,7 @@
 #include "reference/support/text.h"
 #include "reference/torch/tensors.h"
 
-namespace ptspec::random {
+namespace ptspec::shrink {
 namespace {
 
 // A larger container is first cut down in ranges; only then are its items looked at one by one.
@@ -25,7 +25,7 @@ std::string first_half(std::string_view text) {
 class Simplifier {
  public:
   explicit Simplifier(const Checkpoint& checkpoint) : graph_(checkpoint.graph) {
-    std::vector<Ref> values = census(graph_, checkpoint.root).values;
+    std::vector<Ref> values = random::census(graph_, checkpoint.root).values;
     if (values.size() > kMostValues) {
       values.erase(values.begin() + kMostValues / 2, values.end() - kMostValues / 2);
     }
@@ -43,11 +43,12 @@ class Simplifier {
  private:
   // What could take the place of `value`: one of its contents, or the tensor inside its class.
   std::vector<Ref> stand_ins(Ref value) const {
-    std::vector<Ref> inner = contents_of(graph_, value);
+    std::vector<Ref> inner = random::contents_of(graph_, value);
     if (inner.size() > kFew) inner.erase(inner.begin(), inner.end() - 1);
     // Moving a value up into a cycle could leave that cycle with no mutable container.
-    std::erase_if(
-        inner, [&](Ref ref) { return std::ranges::count(census(graph_, ref).values, value) != 0; });
+    std::erase_if(inner, [&](Ref ref) {
+      return std::ranges::count(random::census(graph_, ref).values, value) != 0;
+    });
     const Ref tensor = unwrap_tensor(graph_, value);
     if (tensor && tensor != value && stands_alone(tensor)) inner.push_back(tensor);
     return inner;
@@ -61,8 +62,8 @@ class Simplifier {
   }
 
   void remove_contents(Ref value) {
-    for (const Ref holder : holders_of(graph_, value)) {
-      const size_t count = held_by(graph_, holder).size();
+    for (const Ref holder : random::holders_of(graph_, value)) {
+      const size_t count = random::held_by(graph_, holder).size();
       // Empty attributes are not saved as an empty dict; simplify_in_place() drops them instead.
       const bool is_attributes = holder != value && graph_.kind(holder) == Kind::Dict;
       for (size_t length = is_attributes ? count / 2 : count; length > 0; length /= 2) {
@@ -70,24 +71,24 @@ class Simplifier {
         for (size_t i = 0; i < ranges; ++i) {
           if (ranges > kFew && i > 0 && i + 1 < ranges) continue;
           steps.emplace_back(
-              [=](Checkpoint& c) { erase_slots(c.graph, holder, i * length, length); });
+              [=](Checkpoint& c) { random::erase_slots(c.graph, holder, i * length, length); });
         }
       }
     }
   }
 
   void replace_contents(Ref value) {
-    for (const Ref holder : holders_of(graph_, value)) {
-      const std::vector<Ref> held = held_by(graph_, holder);
+    for (const Ref holder : random::holders_of(graph_, value)) {
+      const std::vector<Ref> held = random::held_by(graph_, holder);
       for (size_t i = held.size() > kFew ? held.size() - 1 : 0; i < held.size(); ++i) {
         std::vector<Ref> options = stand_ins(held[i]);
         if (held[i] != Graph::none()) options.insert(options.begin(), Graph::none());
         for (const Ref option : options) {
-          steps.emplace_back([=](Checkpoint& c) { set_slot(c.graph, holder, i, option); });
+          steps.emplace_back([=](Checkpoint& c) { random::set_slot(c.graph, holder, i, option); });
         }
         if (const auto* text = graph_.get_if<Str>(held[i]); text && !text->text.empty()) {
           steps.emplace_back([=, half = first_half(text->text)](Checkpoint& c) {
-            set_slot(c.graph, holder, i, c.graph.str(half));
+            random::set_slot(c.graph, holder, i, c.graph.str(half));
           });
         }
         rename(holder, i);
@@ -97,7 +98,7 @@ class Simplifier {
 
   // To 'w' if no other key is that; failing which, to the first half of itself.
   void rename(Ref holder, size_t index) {
-    const auto* entries = entries_of(graph_, holder);
+    const auto* entries = random::entries_of(graph_, holder);
     if (entries == nullptr) return;
     const auto* old = graph_.get_if<Str>((*entries)[index].key);
     if (old != nullptr && old->text.size() <= 1) return;
@@ -110,7 +111,7 @@ class Simplifier {
       });
       if (taken) continue;
       steps.emplace_back(
-          [=](Checkpoint& c) { set_key(c.graph, holder, index, c.graph.str(name)); });
+          [=](Checkpoint& c) { random::set_key(c.graph, holder, index, c.graph.str(name)); });
     }
   }
 
@@ -169,4 +170,4 @@ std::vector<Simplification> simplifications(const Checkpoint& checkpoint) {
   return Simplifier(checkpoint).steps;
 }
 
-}  // namespace ptspec::random
+}  // namespace ptspec::shrink

@@ -6,19 +6,19 @@
 #include "reference/torch/dtype.h"
 #include "reference/torch/values.h"
 
-namespace ptspec::random {
+namespace ptspec::shrink {
 namespace {
 
 bool is_row_major(const Tensor& tensor) { return tensor.stride == contiguous_strides(tensor.size); }
 int64_t room_needed(const Tensor& tensor) {
-  return tensor.offset + extent(tensor.size, tensor.stride);
+  return tensor.offset + random::extent(tensor.size, tensor.stride);
 }
 
 // The same order of dimensions, with no gaps.
 Dims packed_strides(const Tensor& tensor) {
   Dims stride(tensor.size.size());
   int64_t next = 1;
-  for (const size_t dim : innermost_first(tensor)) {
+  for (const size_t dim : random::innermost_first(tensor)) {
     stride[dim] = std::exchange(next, next * std::max<int64_t>(tensor.size[dim], 1));
   }
   return stride;
@@ -65,7 +65,7 @@ std::vector<Tensor> simpler_tensors(const Tensor& tensor) {
 Simplification on_own_storage(Ref ref, Tensor tensor, int64_t elements) {
   return [=](Checkpoint& c) mutable {
     Storage storage = c.graph.get<Storage>(c.graph.get<Tensor>(ref).storage);
-    storage.data = memory_blob(simple_data(tensor.dtype, elements));
+    storage.data = memory_blob(random::simple_data(tensor.dtype, elements));
     tensor.storage = c.graph.add(std::move(storage));
     c.graph.replace(ref, tensor);
   };
@@ -77,7 +77,7 @@ void add_tensor_simplifications(const Graph& graph, Ref ref, std::vector<Simplif
   const auto& tensor = graph.get<Tensor>(ref);
   if (tensor.quantizer) return;  // Its size is tied to its quantiser's.
   const auto& storage = graph.get<Storage>(tensor.storage);
-  const int64_t room = capacity(graph, tensor.storage, tensor.dtype);
+  const int64_t room = random::capacity(graph, tensor.storage, tensor.dtype);
 
   for (const Tensor& simpler : simpler_tensors(tensor)) {
     steps.push_back(on_own_storage(ref, simpler, room_needed(simpler)));
@@ -89,7 +89,7 @@ void add_tensor_simplifications(const Graph& graph, Ref ref, std::vector<Simplif
   for (const int64_t elements : smaller_numbers(room, room_needed(tensor))) {
     steps.push_back(on_own_storage(ref, tensor, elements));
   }
-  if (storage.data->read_all() != simple_data(tensor.dtype, room)) {
+  if (storage.data->read_all() != random::simple_data(tensor.dtype, room)) {
     steps.push_back(on_own_storage(ref, tensor, room));
   }
   if (storage.location != "cpu") {
@@ -98,4 +98,4 @@ void add_tensor_simplifications(const Graph& graph, Ref ref, std::vector<Simplif
   }
 }
 
-}  // namespace ptspec::random
+}  // namespace ptspec::shrink

@@ -11,8 +11,9 @@
 #include "conformance/oracle/differential/testing.h"
 #include "conformance/oracle/modules.h"
 #include "conformance/random/classes.h"
+#include "conformance/random/series.h"
 #include "conformance/random/slots.h"
-#include "conformance/shrink/explore.h"
+#include "conformance/shrink/python.h"
 #include "reference/load.h"
 #include "reference/save.h"
 #include "reference/support/error.h"
@@ -215,7 +216,7 @@ TEST(Explore, ItsPythonRebuildsTheFile) {
   };
   const py::Object run_program = fixtures().attr("run_program");
   expect_holds(graph_count() / 20, generator, [&](const Checkpoint& checkpoint) -> Mismatch {
-    const std::string program = random::to_python(checkpoint, "archive.pt");
+    const std::string program = shrink::python_program(checkpoint, "archive.pt");
     const std::string file = run_program(program, "archive.pt").as_bytes();
     // The order of a set and the keys of a legacy file are Python's to choose.
     const random::Features features = random::features_of(checkpoint);

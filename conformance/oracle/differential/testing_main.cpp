@@ -37,8 +37,8 @@ void showValue(const Sample& sample, std::ostream& out) {
 }
 
 rc::Seq<Sample> simpler_samples(const Sample& sample) {
-  return rc::seq::map(rc::seq::fromContainer(random::simplifications(*sample.checkpoint)),
-                      [sample](const random::Simplification& step) {
+  return rc::seq::map(rc::seq::fromContainer(shrink::simplifications(*sample.checkpoint)),
+                      [sample](const shrink::Simplification& step) {
                         auto simpler = std::make_shared<Checkpoint>(*sample.checkpoint);
                         step(*simpler);
                         return Sample{simpler};

@@ -1,3 +1,5 @@
+#include "conformance/shrink/python.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,7 +11,6 @@
 #include "conformance/random/geometry.h"
 #include "conformance/random/slots.h"
 #include "conformance/random/words.h"
-#include "conformance/shrink/explore.h"
 #include "conformance/shrink/literals.h"
 #include "reference/object/integer.h"
 #include "reference/object/walk.h"
@@ -17,7 +18,7 @@
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"
 
-namespace ptspec::random {
+namespace ptspec::shrink {
 namespace {
 
 // Writes each value as an expression, and gives a variable to one that is used again. Python makes
@@ -25,7 +26,7 @@ namespace {
 class Program {
  public:
   explicit Program(const Checkpoint& checkpoint)
-      : graph_(checkpoint.graph), has_cycle_(census(graph_, checkpoint.root).has_cycle) {
+      : graph_(checkpoint.graph), has_cycle_(random::census(graph_, checkpoint.root).has_cycle) {
     ++uses_[checkpoint.root];
     for (const Ref ref : reachable(graph_, checkpoint.root)) {
       for (const Ref child : children(graph_, ref)) ++uses_[child];
@@ -91,13 +92,14 @@ class Program {
   void fill(Ref ref) {
     const std::string name = names_.at(ref);
     if (has_cycle_ && graph_.kind(ref) == Kind::List) {
-      lines_.push_back(fmt::format("{} += [{}]", name, joined(held_by(graph_, ref))));
-    } else if (const auto* entries = entries_of(graph_, ref); entries != nullptr && has_cycle_) {
+      lines_.push_back(fmt::format("{} += [{}]", name, joined(random::held_by(graph_, ref))));
+    } else if (const auto* entries = random::entries_of(graph_, ref);
+               entries != nullptr && has_cycle_) {
       lines_.push_back(fmt::format("{}.update({})", name, mapping(*entries)));
     }
     if (const Ref state = state_of(ref)) {
       lines_.push_back(
-          fmt::format("vars({}).update({})", name, mapping(*entries_of(graph_, state))));
+          fmt::format("vars({}).update({})", name, mapping(*random::entries_of(graph_, state))));
     }
   }
 
@@ -139,10 +141,11 @@ class Program {
       case Kind::ByteArray:
         return "bytearray(" + bytes_literal(graph_.get<ByteArray>(ref).data) + ")";
       case Kind::Tuple:
-        return texts_[tuple_token(ref)] > 1 ? "tuple([" + joined(held_by(graph_, ref)) + "])"
-                                            : tuple_literal(expressions(held_by(graph_, ref)));
+        return texts_[tuple_token(ref)] > 1
+                   ? "tuple([" + joined(random::held_by(graph_, ref)) + "])"
+                   : tuple_literal(expressions(random::held_by(graph_, ref)));
       case Kind::List:
-        return empty ? "[]" : "[" + joined(held_by(graph_, ref)) + "]";
+        return empty ? "[]" : "[" + joined(random::held_by(graph_, ref)) + "]";
       case Kind::Dict:
         return empty ? "{}" : mapping(graph_.get<Dict>(ref).entries);
       case Kind::Set:
@@ -166,8 +169,8 @@ class Program {
   std::string of_str(const Str& value) {
     std::string literal = str_literal(value.text);
     const bool is_constant = literal.ends_with('"');
-    const bool has_twin =
-        is_torch_word(value.text) || texts_[value.text] > 1 || is_singleton_text(value.text);
+    const bool has_twin = random::is_torch_word(value.text) || texts_[value.text] > 1 ||
+                          is_singleton_text(value.text);
     if (value.identity == StrIdentity::Fresh && has_twin)
       return "str().join([" + literal + ", \"\"])";
     // Only a literal that looks like a name is interned by itself.
@@ -217,11 +220,11 @@ class Program {
     if (names_.contains(tensor.storage)) return names_[tensor.storage];
     const auto& storage = graph_.get<Storage>(tensor.storage);
     const std::string data = storage.data->read_all();
-    const int64_t count = capacity(graph_, tensor.storage, tensor.dtype);
+    const int64_t count = random::capacity(graph_, tensor.storage, tensor.dtype);
     std::string name =
         assign(tensor.storage,
-               data == simple_data(tensor.dtype, count)
-                   ? simple_data_source(tensor.dtype, count)
+               data == random::simple_data(tensor.dtype, count)
+                   ? random::simple_data_source(tensor.dtype, count)
                    : fmt::format("torch.frombuffer(bytearray.fromhex(\"{}\"), dtype=torch.{})",
                                  to_hex(data), info(tensor.dtype).name));
     if (storage.location != "cpu") {
@@ -248,8 +251,8 @@ class Program {
 
 }  // namespace
 
-std::string to_python(const Checkpoint& checkpoint, std::string_view file) {
+std::string python_program(const Checkpoint& checkpoint, std::string_view file) {
   return Program(checkpoint).text(checkpoint.profile, file);
 }
 
-}  // namespace ptspec::random
+}  // namespace ptspec::shrink
