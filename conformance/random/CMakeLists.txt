@@ -1,1 +1,1 @@
-ptspec_part(random PUBLIC ptspec::reference PRIVATE fmt::fmt)
+ptspec_part(random PUBLIC ptspec_features PRIVATE fmt::fmt)

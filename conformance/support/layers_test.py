@@ -8,7 +8,8 @@ from conformance.support.testing import ROOT
 ORDER = """
     reference/support reference/object reference/pickle reference/zip reference/torch
     reference/format reference/repair reference/io reference
-    conformance/support conformance/description conformance/trace conformance/compare
+    conformance/support conformance/features
+    conformance/description conformance/trace conformance/compare
     conformance/check conformance/random conformance/shrink conformance/corpus conformance/oracle
     conformance/runner conformance/cli conformance fuzz
 """

@@ -104,8 +104,12 @@ TEST(WholeFiles, EqualTorchsForRealObjects) {
   const int count = std::max(graph_count(), kFewestForShares) / 10;
   expect_holds(count, generator_for(plan), [&](const Checkpoint& checkpoint) {
     const SaveComparison result = compare_saves(checkpoint);
-    if (!result.refused) met.merge(random::features_of(checkpoint));
-    return result.mismatch;
+    if (result.refused || result.mismatch) return result.mismatch;
+    // Only the file shows what the calls in the graph have made.
+    Checkpoint made = checkpoint;
+    const py::Object object = materialise(made);
+    met.merge(tags::of_checkpoint(load(memory_blob(torch_save(object, made.profile)))));
+    return Mismatch();
   });
   if (HasFailure()) return;
   EXPECT_THAT(met, testing::IsSupersetOf({"numpy", "modules", "unknown-classes"}));

@@ -1,0 +1,1 @@
+ptspec_part(features PUBLIC ptspec::reference)
