@@ -85,9 +85,11 @@ class Limits(TestCase):
         self.assertEqual(os.listdir(self.scratch), ["in.pt"])
 
     def assert_cheap(self, data, refusers=("tensors",), most_output=4 * MIB):
-        """A command that need not expand the file may succeed, with output of the file's order."""
-        for command, result in self.run_each(data).items():
-            if command in refusers or result.returncode != 0:
+        """`refusers` name a limit. The others succeed, with output of the file's order."""
+        results = self.run_each(data)
+        self.assertEqual([name for name in COMMANDS if results[name].returncode], list(refusers))
+        for command, result in results.items():
+            if command in refusers:
                 self.assert_refusal(command, result, "limit")
             self.assertLess(len(result.stdout), most_output, command)
 
@@ -168,7 +170,7 @@ class Limits(TestCase):
 
     def test_a_huge_integer_key(self):
         key = b"\x8b" + struct.pack("<I", MIB) + b"\x55" * MIB
-        self.assert_cheap(forge.checkpoint(b"}" + key + SCALAR + b"s", bytes(4)), refusers=())
+        self.assert_cheap(forge.checkpoint(b"}" + key + SCALAR + b"s", bytes(4)))
 
     def test_paths_to_a_tensor(self):
         self.assert_cheap(forge.checkpoint(doubled(SCALAR, 60), bytes(4)))
