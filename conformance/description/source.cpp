@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <locale>
 #include <utility>
 
 #include "reference/support/endian.h"
@@ -30,27 +31,29 @@ class HexBlob final : public Blob {
   BlobPtr digits_;
 };
 
-// A surrogate with no partner passes through, and the JSON parser then gives its place.
 BlobPtr transcode_utf16(const Blob& file, bool big_endian) {
   if (file.size() > limits::kPickleBytes) {
     throw Error::limit("a description this long must be UTF-8, not UTF-16");
   }
-  std::string units = file.read_all();
-  const auto unit = [&](size_t at) -> char32_t {
-    if (at + 2 > units.size()) return 0xFFFD;
-    const auto value = static_cast<uint32_t>(from_little_endian({&units[at], 2}));
-    return big_endian ? (value >> 8U | (value & 0xFFU) << 8U) : value;
-  };
-  std::string text;
-  for (size_t at = 0; at < units.size(); at += 2) {
-    char32_t c = unit(at);
-    if (c >> 10U == 0x36 && unit(at + 2) >> 10U == 0x37) {
-      at += 2;
-      c = 0x10000 + ((c & 0x3FFU) << 10U | (unit(at) & 0x3FFU));
-    }
-    append_code_point(text, c);
+  std::string bytes = file.read_all();
+  std::u16string units(bytes.size() / 2, 0);
+  for (size_t i = 0; i < units.size(); ++i) {
+    if (big_endian) std::swap(bytes[2 * i], bytes[2 * i + 1]);
+    units[i] = static_cast<char16_t>(from_little_endian({&bytes[2 * i], 2}));
   }
-  return memory_blob(std::move(text));
+  std::u8string text(3 * units.size(), 0);
+  std::mbstate_t state{};
+  const char16_t* read = nullptr;
+  char8_t* written = nullptr;
+  std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic())
+      .out(state, units.data(), units.data() + units.size(), read, text.data(),
+           text.data() + text.size(), written);
+  const auto converted = static_cast<uint64_t>(2 * (read - units.data()));
+  if (converted != bytes.size()) {
+    throw Error::invalid("", "the description starts as UTF-16, but these bytes are not UTF-16",
+                         {converted});
+  }
+  return memory_blob({text.data(), written});
 }
 
 std::string first_bytes(const Blob& blob, uint64_t count) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <exception>
+#include <nlohmann/json.hpp>
 
 #include "conformance/support/markup.h"
 #include "reference/support/text.h"
@@ -22,20 +23,18 @@ constexpr std::string_view kScript =
 
 struct PageIsFull : std::exception {};
 
-// A JSON string that cannot end the script element that holds it.
-std::string script_string(std::string_view text) {
-  std::string quoted;
-  for (const char c : json_quote(printable(text))) {
-    quoted += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
-  }
-  return quoted;
-}
-
-// page.js names the columns.
+// page.js names the columns. No text in it can end the script element that holds it.
 std::string row_json(const Row& row) {
-  return fmt::format("[{},{},{},{},{},{},\"{}\",{}]", row.depth, row.offset,
-                     script_string(row.name), script_string(row.detail), script_string(row.edge),
-                     row.size, to_hex(row.bytes), row.memo ? std::to_string(*row.memo) : "null");
+  const nlohmann::json columns = {
+      row.depth,           row.offset,
+      printable(row.name), printable(row.detail),
+      printable(row.edge), row.size,
+      to_hex(row.bytes),   row.memo ? nlohmann::json(*row.memo) : nlohmann::json()};
+  std::string escaped;
+  for (const char c : columns.dump()) {
+    escaped += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
+  }
+  return escaped;
 }
 
 }  // namespace
