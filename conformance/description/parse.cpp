@@ -98,13 +98,19 @@ void check_top_level(const Json& top) {
   top.allow_only("version profile prefix sys_info storages globals value");
 }
 
+bool has_head_of_dump(const Json& top, const Profile& profile) {
+  const auto settings = top.find("profile");
+  return top.find("version") && top.find("storages") && settings &&
+         settings->string() == to_string(profile);
+}
+
 Checkpoint read_checkpoint(const BlobPtr& file) {
   Document document(file);
   const Json top(document, 0);
   check_top_level(top);
 
   Checkpoint checkpoint{.profile = read_profile(top)};
-  Reader reader(checkpoint.graph);
+  Reader reader(checkpoint.graph, has_head_of_dump(top, checkpoint.profile));
   if (const auto storages = top.find("storages")) {
     std::optional<uint64_t> zeros_left;
     if (checkpoint.profile.skip_data) zeros_left = limits::inflated_bytes(file->size());

@@ -10,7 +10,9 @@
 #include "conformance/description/elements.h"
 #include "conformance/description/read_storage.h"
 #include "conformance/description/reader.h"
+#include "conformance/support/torch_names.h"
 #include "reference/support/limits.h"
+#include "reference/support/text.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/sparse.h"
 #include "reference/torch/values.h"
@@ -87,6 +89,37 @@ std::optional<Quantizer> read_quantizer(Reader& reader, const Json& object) {
   return quantizer;
 }
 
+// As torch.empty_strided(...).copy_(values) does. The gaps hold zeros.
+std::string place_elements(const Json& object, const Tensor& tensor, std::string_view elements) {
+  constexpr int64_t kFarthest = int64_t{1} << 26;
+  const size_t width = info(tensor.dtype).itemsize;
+  std::string storage;
+  std::vector<bool> filled;
+  for (size_t i = 0; i < elements.size() / width; ++i) {
+    int64_t place = std::min(tensor.offset, kFarthest);
+    auto rest = static_cast<int64_t>(i);
+    for (size_t axis = tensor.size.size(); axis-- > 0; rest /= tensor.size[axis]) {
+      if (tensor.stride[axis] < 0) object.at("stride").fail("a stride cannot be negative");
+      place += rest % tensor.size[axis] * std::min(tensor.stride[axis], kFarthest);
+    }
+    if (place >= kFarthest)
+      object.fail(
+          fmt::format("\"values\" cannot lie {} or more elements into a storage", kFarthest));
+    const auto at = static_cast<size_t>(place);
+    filled.resize(std::max(filled.size(), at + 1));
+    storage.resize(filled.size() * width);
+    const std::string_view element = elements.substr(i * width, width);
+    if (filled[at] && storage.compare(at * width, width, element) != 0) {
+      object.at("stride").fail(
+          "these strides put two different values at one place in the storage");
+    }
+    filled[at] = true;
+    storage.replace(at * width, width, element);
+  }
+  return storage;
+}
+
+// With a stride or an offset, a flat array that is not the whole shape is the storage to view.
 void read_typed_values(Reader& reader, const Json& object, Tensor& tensor) {
   const Json values = object.at("values");
   Elements elements = read_elements(values, tensor.dtype);
@@ -94,13 +127,24 @@ void read_typed_values(Reader& reader, const Json& object, Tensor& tensor) {
   const bool is_view = object.find("stride") || object.find("offset");
   const auto shape = object.find("shape");
   tensor.size = shape ? read_dims(*shape) : elements.shape;
-  if (elements.shape.size() > 1 && !is_view && tensor.size != elements.shape) {
+  if (elements.shape.size() > 1 && tensor.size != elements.shape) {
     values.fail(
         fmt::format("these nest as [{}], which is not the shape", fmt::join(elements.shape, ", ")));
   }
   if (!is_view && element_count(tensor.size) != count) {
     values.fail(fmt::format("the shape has {} elements, but there are {} values",
                             element_count(tensor.size), count));
+  }
+  if (is_view && element_count(tensor.size) == count) {
+    tensor.offset = read_offset(object);
+    tensor.stride = read_stride(object, tensor.size);
+    std::string placed = place_elements(object, tensor, elements.bytes);
+    if (tensor.size != elements.shape && placed != elements.bytes) {
+      values.fail(
+          "flat values with these strides may be the tensor or its storage; nest them as the "
+          "shape, or put them in \"storages\"");
+    }
+    elements.bytes = std::move(placed);
   }
   tensor.storage = reader.graph.add(storage_with(memory_blob(std::move(elements.bytes)), object));
 }
@@ -227,7 +271,7 @@ Size read_size(Reader& /*reader*/, const Json& object) {
   return {read_dims(object.at("size"), read_any_integer)};
 }
 
-Device read_device(Reader& /*reader*/, const Json& object) {
+Device read_any_device(const Json& object) {
   const Json type = object.at("device");
   Device device{.type = type.python_text()};
   if (const auto index = object.find("index")) device.index = index->integer();
@@ -242,12 +286,28 @@ Device read_device(Reader& /*reader*/, const Json& object) {
   return {device.type.substr(0, colon), index};
 }
 
+void require_among(const Json& json, std::string_view name,
+                   std::span<const std::string_view> known) {
+  if (std::ranges::count(known, name) != 0) return;
+  json.fail(fmt::format("torch knows no {}; it has {}", repr(name), fmt::join(known, ", ")));
+}
+
+Device read_device(Reader& reader, const Json& object) {
+  Device device = read_any_device(object);
+  if (reader.is_dump) return device;
+  require_among(object.at("device"), device.type, kDeviceTypes);
+  if (device.index.value_or(0) < 0) object.fail("the index of a device cannot be negative");
+  return device;
+}
+
 Ref read_dtype(Reader& reader, const Json& object) {
   return dtype_global(reader.graph, read_dtype_name(object.at("dtype")));
 }
 
 Ref read_layout(Reader& reader, const Json& object) {
-  return reader.graph.layout(read_torch_name(object.at("layout")));
+  const std::string name = read_torch_name(object.at("layout"));
+  if (!reader.is_dump) require_among(object.at("layout"), name, kLayoutNames);
+  return reader.graph.layout(name);
 }
 
 constexpr auto kTorchForms = std::to_array<Form>({

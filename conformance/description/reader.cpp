@@ -93,9 +93,18 @@ Ref Reader::hashable(const Json& json) {
   return ref;
 }
 
+template <class Item>
+void Reader::require_distinct(const std::vector<Item>& items, const std::vector<Json>& places) {
+  if (is_dump) return;
+  if (const auto repeat = repeated_keys_.first_in(items)) {
+    places[*repeat].fail("this key is given twice, and a Python dict or set holds each key once");
+  }
+}
+
 std::vector<Ref> Reader::set_items(const Json& array) {
   std::vector<Ref> refs;
   for (const Json& item : array.items()) refs.push_back(hashable(item));
+  require_distinct(refs, array.items());
   return refs;
 }
 
@@ -111,6 +120,7 @@ std::vector<Entry> Reader::entries(const Json& json) {
     if (pair.size() != 2) entry.fail("an entry is [key, value]");
     found.push_back({hashable(pair[0]), value(pair[1])});
   }
+  require_distinct(found, json.items());
   return found;
 }
 

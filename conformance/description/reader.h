@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "conformance/description/json.h"
+#include "conformance/support/python_keys.h"
 #include "reference/object/graph.h"
 #include "reference/pickle/hashable.h"
 
@@ -17,7 +18,7 @@ namespace ptspec::description {
 // Turns the values of a description into objects, and keeps the ids and the storages' names.
 class Reader {
  public:
-  explicit Reader(Graph& target) : graph(target) {}
+  Reader(Graph& target, bool from_dump) : graph(target), is_dump(from_dump) {}
 
   Ref value(const Json& json);
   Ref value(const Json& json, std::initializer_list<Kind> kinds, std::string_view what);
@@ -37,13 +38,18 @@ class Reader {
   Ref short_bytes(const std::string& data);
 
   Graph& graph;
+  // A dump gives what a file held, so it may have what torch itself cannot write.
+  const bool is_dump;
 
  private:
   Ref tagged(const Json& object);
   Ref resolve(const Json& object);
   Ref hashable(const Json& json);
+  template <class Item>
+  void require_distinct(const std::vector<Item>& items, const std::vector<Json>& places);
 
   pickle::HashCheck hash_check_{graph};
+  RepeatedKeys repeated_keys_{graph};
   std::unordered_map<std::string, Ref> ids_;
   std::unordered_map<std::string, Ref> storages_;
   std::unordered_map<std::string, Ref> short_bytes_;

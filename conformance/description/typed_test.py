@@ -55,6 +55,25 @@ class Typed(testing.TestCase):
         w = torch.tensor([[1, 2, 3], [4, 5, 6]], dtype=torch.int16)
         self.expect(json.loads(transpose), [w, w.t()])
 
+    def test_values_are_the_elements_whatever_the_strides(self):
+        rows = [[1, 2, 3], [4, 5, 6]]
+        for stride, offset, length in (([1, 2], 0, 6), ([6, 2], 3, 14)):
+            view = torch.zeros(length, dtype=torch.int16).as_strided((2, 3), stride, offset)
+            typed = tensor("int16", rows, stride=stride, offset=offset)
+            self.expect({"value": typed}, view.copy_(torch.tensor(rows)))
+
+    def test_a_dump_keeps_what_torch_cannot_write(self):
+        value = [{"dict": [["a", 1], ["a", 2]]}, {"device": "gpu"}]
+        head = {"version": 1, "profile": "2.14,linux", "prefix": "model", "storages": {}}
+        self.write(json.dumps({**head, "value": value}).encode())
+        dumped = self.succeed("dump", self.scratch / "model.pt")
+        self.assertEqual(json.loads(dumped), {**head, "value": value})
+
+    def test_an_unknown_word_of_a_profile_lists_the_known_ones(self):
+        (self.scratch / "in.json").write_text('{"profile": "2.14,mac", "value": 1}')
+        result = testing.ptspec("write", self.scratch / "in.json", "-o", self.scratch / "out.pt")
+        self.assertRegex(result.stderr, "'mac' .* legacy, linux, macos, .* protocol")
+
     def test_python_literals(self):
         pairs = [
             (["cpu", "storage", tensor("int8", 1)], ["cpu", "storage", torch.tensor(1).char()]),

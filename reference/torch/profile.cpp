@@ -1,6 +1,7 @@
 #include "reference/torch/profile.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -14,6 +15,9 @@ namespace {
 
 // In the order of the enum.
 constexpr std::string_view kHostNames[] = {"linux", "macos", "windows", "linux-gcc9", "linux-gcc8"};
+constexpr std::string_view kSettingNames =
+    "torch, python, host, container, protocol, pickler, prefix, crc, alignment, skip_data and "
+    "late_byteorder";
 
 [[noreturn]] void refuse_value(std::string_view key, std::string_view value,
                                std::string_view wanted) {
@@ -28,7 +32,7 @@ std::optional<Host> host_named(std::string_view name) {
 
 Host to_host(std::string_view value) {
   if (const auto host = host_named(value)) return *host;
-  refuse_value("host", value, "linux, macos, windows, linux-gcc9 or linux-gcc8");
+  refuse_value("host", value, fmt::format("one of {}", fmt::join(kHostNames, ", ")));
 }
 
 bool is_second(std::string_view key, std::string_view value, std::string_view first,
@@ -82,7 +86,10 @@ Setting to_setting(std::string_view word) {
   if (word == "zip" || word == "legacy") return {"container", word};
   if (word.starts_with("torch-")) return {"torch", word.substr(6)};
   if (parse_version(word)) return {"torch", word};
-  throw Error::usage(repr(word) + " is not part of a profile; one looks like 2.6,macos,protocol=4");
+  throw Error::usage(
+      fmt::format("{} is not part of a profile. The words are a release such as 2.14, zip, legacy, "
+                  "{}; and NAME=VALUE for {}. An example is 2.6,macos,protocol=4",
+                  repr(word), fmt::join(kHostNames, ", "), kSettingNames));
 }
 
 }  // namespace
@@ -135,9 +142,8 @@ void set_profile_option(Profile& profile, std::string_view key, std::string_view
   } else if (key == "late_byteorder") {
     profile.late_byteorder = to_switch(key, value);
   } else {
-    throw Error::usage("a profile has no setting " + repr(key) +
-                       "; it has torch, python, host, container, protocol, pickler, prefix, crc, "
-                       "alignment, skip_data and late_byteorder");
+    throw Error::usage(
+        fmt::format("a profile has no setting {}; it has {}", repr(key), kSettingNames));
   }
 }
 

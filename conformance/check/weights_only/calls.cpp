@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "conformance/support/torch_names.h"
 #include "reference/support/text.h"
 
 namespace ptspec::rules::weights_only {
@@ -97,10 +98,7 @@ Ref make_size(Heap& heap, Arguments args) {
 Ref make_device(Heap& heap, Arguments args) {
   require_count(args, 1, 2, kReduce);
   const std::string_view name = text_argument(heap, args[0], kReduce);
-  if (!is_one_of(name.substr(0, name.find(':')),
-                 {"cpu",    "cuda", "ipu",  "xpu",  "mkldnn", "opengl",       "opencl",
-                  "ideep",  "hip",  "ve",   "fpga", "maia",   "xla",          "lazy",
-                  "vulkan", "mps",  "meta", "hpu",  "mtia",   "privateuseone"})) {
+  if (std::ranges::count(kDeviceTypes, name.substr(0, name.find(':'))) == 0) {
     refuse(kReduce, "torch knows no device " + repr(name));
   }
   if (args.size() == 2 && heap.integer(args[1], kReduce, "the index of a device") < 0) {
@@ -112,8 +110,7 @@ Ref make_device(Heap& heap, Arguments args) {
 Ref get_layout(Heap& heap, Arguments args) {
   require_count(args, 1, 1, kReduce);
   const std::string& name = text_argument(heap, args[0], kReduce);
-  if (!is_one_of(name, {"torch.strided", "torch.sparse_coo", "torch.sparse_csr", "torch.sparse_csc",
-                        "torch.sparse_bsr", "torch.sparse_bsc", "torch._mkldnn", "torch.jagged"})) {
+  if (!name.starts_with("torch.") || std::ranges::count(kLayoutNames, name.substr(6)) == 0) {
     refuse(kReduce, "torch knows no layout " + repr(name));
   }
   return heap.add_text(Type::Layout, name);
