@@ -6,7 +6,7 @@
 #include "reference/format/legacy_checkpoint.h"
 #include "reference/object/walk.h"
 #include "reference/repair/identify.h"
-#include "reference/repair/intake.h"
+#include "reference/repair/repair_log.h"
 #include "reference/support/endian.h"
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"

@@ -5,7 +5,7 @@
 
 #include "reference/io/spool.h"
 #include "reference/repair/members.h"
-#include "reference/zip/scanner.h"
+#include "reference/zip/directory.h"
 
 namespace ptspec {
 namespace {
@@ -70,11 +70,11 @@ std::string gunzip_head(const Blob& file, size_t count) {
   return head;
 }
 
-BlobPtr gunzip(const Blob& file, const Intake& intake) {
+BlobPtr gunzip(const Blob& file, const RepairLog& log) {
   Gunzipper gunzipper(file);
   auto spool = std::make_shared<Spool>();
   for (std::string chunk; !(chunk = gunzipper.next(Blob::kChunk)).empty();) {
-    intake.check_inflated(spool->size() + chunk.size());
+    log.check_inflated(spool->size() + chunk.size());
     spool->write(chunk);
   }
   gunzipper.check_end();

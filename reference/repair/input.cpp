@@ -7,18 +7,18 @@
 
 #include "reference/io/file.h"
 #include "reference/repair/identify.h"
-#include "reference/repair/intake.h"
 #include "reference/repair/layout.h"
 #include "reference/repair/members.h"
+#include "reference/repair/repair_log.h"
 #include "reference/support/limits.h"
 #include "reference/support/text.h"
 #include "reference/zip/crc.h"
-#include "reference/zip/scanner.h"
+#include "reference/zip/directory.h"
 
 namespace ptspec {
 namespace {
 
-BlobPtr only_checkpoint_among(Members members, std::string_view format, Intake& intake) {
+BlobPtr only_checkpoint_among(Members members, std::string_view format, RepairLog& log) {
   std::erase_if(members, [](const Record& member) {
     return member.name.ends_with('/') || is_macos_metadata(member);
   });
@@ -32,22 +32,22 @@ BlobPtr only_checkpoint_among(Members members, std::string_view format, Intake& 
     found = &member;
   }
   if (found == nullptr) throw explain_other_archive(members, format);
-  intake.repair({"file.kind",
-                 fmt::format("this is a {} archive with {} inside it", format, repr(found->name))});
+  log.repair({"file.kind",
+              fmt::format("this is a {} archive with {} inside it", format, repr(found->name))});
   found->data->verify();
   return found->data;
 }
 
-BlobPtr unwrap_gzip(const Blob& file, Intake& intake) {
+BlobPtr unwrap_gzip(const Blob& file, RepairLog& log) {
   const std::string head = gunzip_head(file, kHeadSize);
   if (identify(head) == FileFormat::Other) {
     throw Error::invalid("file.kind", "this is a gzip file. Of what it holds: " +
                                           explain_other_file(head).finding().message);
   }
   const bool tar = identify(head) == FileFormat::Tar;
-  intake.repair({"file.kind", tar ? "this is a tar archive compressed with gzip"
-                                  : "this is compressed with gzip"});
-  return gunzip(file, intake);
+  log.repair({"file.kind",
+              tar ? "this is a tar archive compressed with gzip" : "this is compressed with gzip"});
+  return gunzip(file, log);
 }
 
 FileFormat format_of(const Blob& file) {
@@ -78,51 +78,51 @@ std::filesystem::path find_unzipped(const std::filesystem::path& folder) {
   throw Error::io("this is a folder (directory), not a file; name a checkpoint in it");
 }
 
-Input open_tarred_records(Members members, Intake& intake) {
-  intake.repair({"file.kind",
-                 "this is a tar archive of an unzipped checkpoint, and torch.load wants the ZIP "
-                 "file itself"});
+Input open_tarred_records(Members members, RepairLog& log) {
+  log.repair({"file.kind",
+              "this is a tar archive of an unzipped checkpoint, and torch.load wants the ZIP "
+              "file itself"});
   for (Record& member : members) member.crc = crc_of(*member.data);
-  Archive archive = arrange_records(std::move(members), intake);
-  return {.archive = std::move(archive), .findings = intake.take_findings()};
+  Archive archive = arrange_records(std::move(members), log);
+  return {.archive = std::move(archive), .findings = log.take_findings()};
 }
 
 Input open_folder(const std::filesystem::path& path, Repair repair) {
   const std::filesystem::path folder = std::filesystem::canonical(find_unzipped(path));
-  Intake intake(repair, 0);
-  intake.repair({"file.kind",
-                 "this is a folder that holds an unzipped checkpoint, and torch.load wants the ZIP "
-                 "file itself"});
+  RepairLog log(repair, 0);
+  log.repair({"file.kind",
+              "this is a folder that holds an unzipped checkpoint, and torch.load wants the ZIP "
+              "file itself"});
   Members members = folder_members(folder);
   for (Record& member : members) member.name.insert(0, folder.filename().string() + "/");
   refuse_other_torch_archive(members, FileFormat::Zip);
   if (!has_checkpoint_records(members)) throw Error::io("data.pkl in this folder is not a file");
-  Archive archive = arrange_records(std::move(members), intake);
-  return {.archive = std::move(archive), .findings = intake.take_findings()};
+  Archive archive = arrange_records(std::move(members), log);
+  return {.archive = std::move(archive), .findings = log.take_findings()};
 }
 
 }  // namespace
 
 Input open_input(const BlobPtr& file, Repair repair) {
-  Intake intake(repair, file->size());
+  RepairLog log(repair, file->size());
   BlobPtr inner = file;
   for (size_t wrappers = 0; wrappers <= limits::kWrappers; ++wrappers) {
     const FileFormat format = format_of(*inner);
-    if (format == FileFormat::Legacy) return {.legacy = inner, .findings = intake.take_findings()};
+    if (format == FileFormat::Legacy) return {.legacy = inner, .findings = log.take_findings()};
     if (format == FileFormat::Gzip) {
-      inner = unwrap_gzip(*inner, intake);
+      inner = unwrap_gzip(*inner, log);
       continue;
     }
     const bool zipped = format == FileFormat::Zip;
-    Members members = zipped ? zip_members(inner, intake) : tar_members(inner);
+    Members members = zipped ? zip_members(inner, log) : tar_members(inner);
     refuse_other_torch_archive(members, format);
     if (has_checkpoint_records(members)) {
-      if (!zipped) return open_tarred_records(std::move(members), intake);
-      Archive archive = arrange_records(std::move(members), intake);
-      note_placement(archive, intake);
-      return {.archive = std::move(archive), .findings = intake.take_findings()};
+      if (!zipped) return open_tarred_records(std::move(members), log);
+      Archive archive = arrange_records(std::move(members), log);
+      note_placement(archive, log);
+      return {.archive = std::move(archive), .findings = log.take_findings()};
     }
-    inner = only_checkpoint_among(std::move(members), zipped ? "ZIP" : "tar", intake);
+    inner = only_checkpoint_among(std::move(members), zipped ? "ZIP" : "tar", log);
   }
   throw Error::limit(fmt::format("archives are wrapped in each other past the limit of {} levels",
                                  limits::kWrappers));

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "reference/repair/libzip_archive.h"
+#include "reference/zip/directory.h"
 #include "reference/zip/headers.h"
-#include "reference/zip/libzip_archive.h"
-#include "reference/zip/scanner.h"
 #include "reference/zip/testing.h"
 
 // Damage to the ZIP structure. Forms that other tools make are in
@@ -45,8 +45,8 @@ TEST(ZipScanner, FindsTheBytesThatLibzipReads) {
   }
   for (const uint64_t alignment : {1, 64, 100}) {
     const BlobPtr file = memory_blob(zip_of(records, {.alignment = alignment}));
-    Intake intake(Repair::No, file->size());
-    const auto extents = zip::scan_extents(*file, *zip::find_directory(*file), intake);
+    RepairLog log(Repair::No, file->size());
+    const auto extents = zip::scan_extents(*file, *zip::find_directory(*file), log);
     const LibzipArchive libzip(file);
     ASSERT_EQ(extents.size(), libzip.count());
     for (size_t i = 0; i < extents.size(); ++i) {
@@ -60,9 +60,9 @@ TEST(ZipScanner, FindsTheBytesThatLibzipReads) {
 std::optional<std::vector<zip::Extent>> plain_extents(const BlobPtr& file) {
   const auto directory = zip::find_directory(*file);
   if (!directory || !directory->plain) return std::nullopt;
-  Intake intake(Repair::No, file->size());
+  RepairLog log(Repair::No, file->size());
   try {
-    auto extents = zip::scan_extents(*file, *directory, intake);
+    auto extents = zip::scan_extents(*file, *directory, log);
     if (std::ranges::all_of(extents, &zip::Extent::plain)) return extents;
   } catch (const Error&) {
     return std::nullopt;

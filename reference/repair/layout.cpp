@@ -60,51 +60,51 @@ bool is_named_checkpoint(const Record& member) {
 
 Place place_of(const Record& member) { return {.offset = member.header_offset}; }
 
-void drop_macos_metadata(Members& members, Intake& intake) {
+void drop_macos_metadata(Members& members, RepairLog& log) {
   const auto found = std::find_if(members.begin(), members.end(), is_macos_metadata);
   if (found == members.end()) return;
-  intake.repair({"zip.prefix",
-                 "the archive has a second top folder, __MACOSX: it was unpacked, then compressed "
-                 "again by the macOS Finder",
-                 place_of(*found)});
+  log.repair({"zip.prefix",
+              "the archive has a second top folder, __MACOSX: it was unpacked, then compressed "
+              "again by the macOS Finder",
+              place_of(*found)});
   std::erase_if(members, is_macos_metadata);
 }
 
 // A backslash is an ordinary character, unless it stands where torch has a slash.
-void turn_backslashes(Members& members, const Record& landmark, Intake& intake) {
+void turn_backslashes(Members& members, const Record& landmark, RepairLog& log) {
   const auto found = std::find_if(members.begin(), members.end(), [&](const Record& member) {
     return (&member == &landmark && folder_of(member).ends_with('\\')) ||
            member.name.find("/data\\") != std::string::npos;
   });
   if (found == members.end()) return;
-  intake.repair({"zip.prefix",
-                 "names such as " + repr(found->name) +
-                     " have a backslash for a slash, as some Windows tools write them",
-                 place_of(*found)});
+  log.repair({"zip.prefix",
+              "names such as " + repr(found->name) +
+                  " have a backslash for a slash, as some Windows tools write them",
+              place_of(*found)});
   for (Record& member : members) std::replace(member.name.begin(), member.name.end(), '\\', '/');
 }
 
-std::string choose_prefix(const Record& landmark, Intake& intake) {
+std::string choose_prefix(const Record& landmark, RepairLog& log) {
   std::string_view folder = folder_of(landmark);
   if (!folder.empty()) folder.remove_suffix(1);
   const std::string_view prefix = folder.substr(folder.rfind('/') + 1);
   if (prefix.empty()) {
-    intake.repair({"zip.prefix",
-                   "the records are in no top folder: the contents of the folder were zipped, and "
-                   "not the directory itself",
-                   place_of(landmark)});
+    log.repair({"zip.prefix",
+                "the records are in no top folder: the contents of the folder were zipped, and "
+                "not the directory itself",
+                place_of(landmark)});
     return "archive";
   }
   if (prefix.size() < folder.size()) {
-    intake.repair({"zip.prefix", "the records are in " + repr(folder) + ", not in a top folder",
-                   place_of(landmark)});
+    log.repair({"zip.prefix", "the records are in " + repr(folder) + ", not in a top folder",
+                place_of(landmark)});
   }
   if (prefix.find('\0') != std::string_view::npos) return "archive";  // Readers cut a name there.
   // Other ZIP tools may use a code page, but torch marks every name as UTF-8.
   return is_utf8(prefix) ? std::string(prefix) : latin1_to_utf8(prefix);
 }
 
-void keep_only_folder(Members& members, const Record& landmark, Intake& intake) {
+void keep_only_folder(Members& members, const Record& landmark, RepairLog& log) {
   const std::string folder(folder_of(landmark));
   for (const Record& member : members) {
     if (member.name.starts_with(folder) || !is_named_checkpoint(member)) continue;
@@ -115,8 +115,8 @@ void keep_only_folder(Members& members, const Record& landmark, Intake& intake) 
     return !member.name.starts_with(folder) && !parent;
   });
   if (stray != members.end()) {
-    intake.repair({"zip.prefix", repr(stray->name) + " lies outside the top folder " + repr(folder),
-                   place_of(*stray)});
+    log.repair({"zip.prefix", repr(stray->name) + " lies outside the top folder " + repr(folder),
+                place_of(*stray)});
   }
   std::erase_if(members, [&](const Record& member) {
     return !member.name.starts_with(folder) || member.name.ends_with('/');
@@ -152,8 +152,8 @@ bool has_checkpoint_records(const Members& members) {
          std::none_of(members.begin(), members.end(), is_named_checkpoint);
 }
 
-Archive arrange_records(Members members, Intake& intake) {
-  drop_macos_metadata(members, intake);
+Archive arrange_records(Members members, RepairLog& log) {
+  drop_macos_metadata(members, log);
   const std::vector<const Record*> landmarks = find_landmarks(members);
   const Record& landmark = *landmarks.at(0);
   for (const Record* other : landmarks) {
@@ -164,23 +164,23 @@ Archive arrange_records(Members members, Intake& intake) {
                                      repr(folder_of(landmark)), repr(folder_of(*other))),
                          place_of(*other));
   }
-  turn_backslashes(members, landmark, intake);
-  std::string prefix = choose_prefix(landmark, intake);
-  keep_only_folder(members, landmark, intake);
+  turn_backslashes(members, landmark, log);
+  std::string prefix = choose_prefix(landmark, log);
+  keep_only_folder(members, landmark, log);
   return {std::move(prefix), std::move(members)};
 }
 
-void note_placement(const Archive& archive, Intake& intake) {
+void note_placement(const Archive& archive, RepairLog& log) {
   const auto note_first = [&](const char* rule, const std::string& fault, const auto& has_fault) {
     const std::vector<Record>& records = archive.records();
     const auto first = std::find_if(records.begin(), records.end(), has_fault);
     if (first == records.end()) return;
     const auto others = std::count_if(first + 1, records.end(), has_fault);
     const std::string subject = others == 0 ? "is" : fmt::format("and {} more are", others);
-    intake.note({rule,
-                 fmt::format("record {} {} {}; `ptspec rewrite` mends that", repr(first->name),
-                             subject, fault),
-                 {.offset = first->data_offset}});
+    log.note({rule,
+              fmt::format("record {} {} {}; `ptspec rewrite` mends that", repr(first->name),
+                          subject, fault),
+              {.offset = first->data_offset}});
   };
   note_first("zip.stored", "compressed, and torch.load(mmap=True) misreads a compressed storage",
              [](const Record& record) { return record.compressed; });

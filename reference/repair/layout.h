@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "reference/repair/intake.h"
 #include "reference/repair/members.h"
+#include "reference/repair/repair_log.h"
 #include "reference/zip/archive.h"
 
 namespace ptspec {
@@ -12,10 +12,10 @@ namespace ptspec {
 bool has_checkpoint_records(const Members& members);
 
 // Brings such members under the one top folder that torch.load wants.
-Archive arrange_records(Members members, Intake& intake);
+Archive arrange_records(Members members, RepairLog& log);
 
 // Notes what keeps the storages of an archive from being mapped into memory.
-void note_placement(const Archive& archive, Intake& intake);
+void note_placement(const Archive& archive, RepairLog& log);
 
 // What Finder adds to an archive, beside the files that it was asked to compress.
 bool is_macos_metadata(const Record& member);

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reference/repair/intake.h"
+#include "reference/repair/repair_log.h"
 #include "reference/support/blob.h"
 #include "reference/zip/archive.h"
 
@@ -15,11 +15,11 @@ namespace ptspec {
 using Members = std::vector<Record>;
 
 // In file order. Folders are members too, with a name that ends in a slash.
-Members zip_members(const BlobPtr& file, Intake& intake);
+Members zip_members(const BlobPtr& file, RepairLog& log);
 
 // For a ZIP file that has lost its central directory: walks the local headers, and throws unless
 // every record is there.
-Members salvage_zip_members(const BlobPtr& file, Intake& intake);
+Members salvage_zip_members(const BlobPtr& file, RepairLog& log);
 
 bool is_tar(std::string_view head);
 Members tar_members(const BlobPtr& file);
@@ -28,6 +28,6 @@ Members folder_members(const std::filesystem::path& folder);
 
 // The first `count` bytes inside a gzip file, or all if there are fewer.
 std::string gunzip_head(const Blob& file, size_t count);
-BlobPtr gunzip(const Blob& file, const Intake& intake);
+BlobPtr gunzip(const Blob& file, const RepairLog& log);
 
 }  // namespace ptspec

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "reference/repair/libzip_archive.h"
 #include "reference/repair/members.h"
 #include "reference/support/text.h"
 #include "reference/zip/crc.h"
+#include "reference/zip/directory.h"
 #include "reference/zip/headers.h"
-#include "reference/zip/libzip_archive.h"
-#include "reference/zip/scanner.h"
 
 namespace ptspec {
 namespace {
@@ -17,7 +17,7 @@ constexpr uint16_t kMethodStored = 0;
 constexpr uint16_t kMethodDeflate = 8;
 constexpr uint16_t kMethodBzip2 = 12;
 
-void judge_surroundings(const Blob& file, const zip::Directory& directory, Intake& intake) {
+void judge_surroundings(const Blob& file, const zip::Directory& directory, RepairLog& log) {
   // After an earlier header, the true checkpoint may be that one, with this archive in a tensor.
   const std::string leading = file.read(0, std::min(directory.start, zip::kMax16));
   if (leading.find(zip::kLocalHeader) != std::string::npos) {
@@ -29,9 +29,9 @@ void judge_surroundings(const Blob& file, const zip::Directory& directory, Intak
         {.offset = directory.start});
   }
   if (directory.start > 0) {
-    intake.repair({"file.kind",
-                   fmt::format("{} leading bytes come before the ZIP archive", directory.start),
-                   {.offset = 0}});
+    log.repair({"file.kind",
+                fmt::format("{} leading bytes come before the ZIP archive", directory.start),
+                {.offset = 0}});
   }
   const uint64_t trailing = file.size() - directory.end;
   if (trailing == 0) return;
@@ -39,12 +39,12 @@ void judge_surroundings(const Blob& file, const zip::Directory& directory, Intak
                   fmt::format("{} trailing bytes follow the end of the archive", trailing),
                   {.offset = directory.end}};
   // Readers look for the end record only as far back as the longest comment could put it.
-  if (trailing > zip::kMax16) return intake.repair(std::move(finding));
+  if (trailing > zip::kMax16) return log.repair(std::move(finding));
   finding.message += "; `ptspec rewrite` drops them";
-  intake.note(std::move(finding));
+  log.note(std::move(finding));
 }
 
-void judge_method(const LibzipArchive::Entry& entry, const Place& place, Intake& intake,
+void judge_method(const LibzipArchive::Entry& entry, const Place& place, RepairLog& log,
                   bool& told) {
   const auto record = [&] { return "record " + repr(entry.name); };
   if (entry.encrypted) {
@@ -53,7 +53,7 @@ void judge_method(const LibzipArchive::Entry& entry, const Place& place, Intake&
   }
   if (entry.method == kMethodBzip2) {
     if (std::exchange(told, true)) return;
-    intake.repair({"zip.method", record() + " is compressed with bzip2", place});
+    log.repair({"zip.method", record() + " is compressed with bzip2", place});
   } else if (entry.method != kMethodStored && entry.method != kMethodDeflate) {
     throw Error::invalid(
         "zip.method",
@@ -83,19 +83,19 @@ Record member_at(zip::Extent extent, BlobPtr data, bool compressed) {
 }
 
 // libzip would spend more on each record than the rest of opening does, and find nothing new.
-Members plain_members(const BlobPtr& archive, std::vector<zip::Extent> extents, Intake& intake) {
+Members plain_members(const BlobPtr& archive, std::vector<zip::Extent> extents, RepairLog& log) {
   Members members;
   members.reserve(extents.size());
   uint64_t bytes = 0;  // Records may overlap.
   for (zip::Extent& extent : extents) {
-    intake.check_inflated(bytes += extent.stored_size);
+    log.check_inflated(bytes += extent.stored_size);
     BlobPtr data = slice_blob(archive, extent.data_offset, extent.stored_size);
     members.push_back(member_at(std::move(extent), std::move(data), false));
   }
   return members;
 }
 
-Members libzip_members(const BlobPtr& archive, std::vector<zip::Extent> extents, Intake& intake) {
+Members libzip_members(const BlobPtr& archive, std::vector<zip::Extent> extents, RepairLog& log) {
   const LibzipArchive libzip(archive);
   if (libzip.count() != extents.size()) throw ambiguous_directory();
   Members members;
@@ -105,9 +105,9 @@ Members libzip_members(const BlobPtr& archive, std::vector<zip::Extent> extents,
   for (zip::Extent& extent : extents) {
     const LibzipArchive::Entry entry = libzip.entry(members.size());
     if (entry.stored_size != extent.stored_size) throw ambiguous_directory();
-    judge_method(entry, {.offset = extent.header_offset}, intake, told_of_method);
-    intake.check_inflated(entry.size);  // Alone first, so that the sum cannot wrap.
-    intake.check_inflated(inflated += entry.size);
+    judge_method(entry, {.offset = extent.header_offset}, log, told_of_method);
+    log.check_inflated(entry.size);  // Alone first, so that the sum cannot wrap.
+    log.check_inflated(inflated += entry.size);
 
     const bool compressed = entry.method != kMethodStored;
     BlobPtr data = compressed ? libzip.inflate(members.size(), extent.data_offset)
@@ -121,14 +121,14 @@ Members libzip_members(const BlobPtr& archive, std::vector<zip::Extent> extents,
 
 }  // namespace
 
-Members zip_members(const BlobPtr& file, Intake& intake) {
+Members zip_members(const BlobPtr& file, RepairLog& log) {
   const auto directory = zip::find_directory(*file);
-  if (!directory) return salvage_zip_members(file, intake);
-  judge_surroundings(*file, *directory, intake);
+  if (!directory) return salvage_zip_members(file, log);
+  judge_surroundings(*file, *directory, log);
   const BlobPtr archive = slice_blob(file, directory->start, directory->end - directory->start);
-  std::vector<zip::Extent> extents = zip::scan_extents(*archive, *directory, intake);
+  std::vector<zip::Extent> extents = zip::scan_extents(*archive, *directory, log);
   const bool plain = directory->plain && std::ranges::all_of(extents, &zip::Extent::plain);
-  Members members = (plain ? plain_members : libzip_members)(archive, std::move(extents), intake);
+  Members members = (plain ? plain_members : libzip_members)(archive, std::move(extents), log);
   const auto in_file_order = [](const Record& a, const Record& b) {
     return a.header_offset < b.header_offset;
   };

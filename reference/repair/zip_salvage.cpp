@@ -4,8 +4,8 @@
 #include "reference/repair/members.h"
 #include "reference/support/text.h"
 #include "reference/zip/crc.h"
+#include "reference/zip/directory.h"
 #include "reference/zip/headers.h"
-#include "reference/zip/scanner.h"
 
 namespace ptspec {
 namespace {
@@ -92,7 +92,7 @@ Error misplaced_records(const Blob& file) {
 
 }  // namespace
 
-Members salvage_zip_members(const BlobPtr& file, Intake& intake) {
+Members salvage_zip_members(const BlobPtr& file, RepairLog& log) {
   const bool has_end = ends_with_end_record(*file);
   Members members;
   uint64_t at = 0;
@@ -109,14 +109,14 @@ Members salvage_zip_members(const BlobPtr& file, Intake& intake) {
       (zip::has_at(*file, at, zip::kCentralEntry) || ends_as_torch_does(*file, members)) &&
       std::ranges::none_of(members, &Record::compressed);
   if (all_there && has_end) {
-    intake.repair({"zip.directory",
-                   "the end records do not lead to the central directory",
-                   {.offset = file->size() - zip::kEndSize}});
+    log.repair({"zip.directory",
+                "the end records do not lead to the central directory",
+                {.offset = file->size() - zip::kEndSize}});
   } else if (all_there) {
-    intake.repair({"file.complete",
-                   "the file does not close with a ZIP end record, so it is truncated or "
-                   "overwritten there, but all of its records are whole",
-                   {.offset = file->size()}});
+    log.repair({"file.complete",
+                "the file does not close with a ZIP end record, so it is truncated or "
+                "overwritten there, but all of its records are whole",
+                {.offset = file->size()}});
   } else if (has_end) {
     throw misplaced_records(*file);
   } else {

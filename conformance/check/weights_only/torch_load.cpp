@@ -212,8 +212,8 @@ class LegacyLoad {
 
 // torch takes either copy of a name. This takes the shortest, with which it is likeliest to fail.
 Archive open_with_duplicates(const BlobPtr& file) {
-  Intake intake(Repair::No, file->size());
-  Members members = zip_members(file, intake);
+  RepairLog log(Repair::No, file->size());
+  Members members = zip_members(file, log);
   Members kept;
   std::unordered_map<std::string, size_t> places;
   for (Record& member : members) {
@@ -226,7 +226,7 @@ Archive open_with_duplicates(const BlobPtr& file) {
       kept[place->second] = std::move(member);
     }
   }
-  return arrange_records(std::move(kept), intake);
+  return arrange_records(std::move(kept), log);
 }
 
 Input open_as_torch_does(const BlobPtr& file) {

@@ -1,4 +1,4 @@
-#include "reference/repair/intake.h"
+#include "reference/repair/repair_log.h"
 
 #include <fmt/format.h>
 
@@ -8,16 +8,17 @@
 
 namespace ptspec {
 
-Intake::Intake(Repair repair, uint64_t file_bytes) : repair_(repair), file_bytes_(file_bytes) {}
+RepairLog::RepairLog(Repair repair, uint64_t file_bytes)
+    : repair_(repair), file_bytes_(file_bytes) {}
 
-void Intake::repair(Finding fault) {
+void RepairLog::repair(Finding fault) {
   if (repair_ == Repair::Yes) return note(std::move(fault));
   fault.message +=
       "; if no data is missing, `ptspec rewrite` makes a file of it that torch.load reads";
   throw Error(Error::Kind::Invalid, std::move(fault));
 }
 
-void Intake::check_inflated(uint64_t bytes) const {
+void RepairLog::check_inflated(uint64_t bytes) const {
   const uint64_t most = limits::inflated_bytes(file_bytes_);
   if (bytes <= most) return;
   throw Error::limit(fmt::format("the contents inflate past the limit of {} bytes for a file of {}",

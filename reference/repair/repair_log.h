@@ -10,9 +10,9 @@
 namespace ptspec {
 
 // What the steps of one open_input() share, however many wrappers they go through.
-class Intake {
+class RepairLog {
  public:
-  Intake(Repair repair, uint64_t file_bytes);
+  RepairLog(Repair repair, uint64_t file_bytes);
 
   // A departure that torch.load takes in its stride.
   void note(Finding finding) { findings_.push_back(std::move(finding)); }

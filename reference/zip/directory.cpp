@@ -1,4 +1,4 @@
-#include "reference/zip/scanner.h"
+#include "reference/zip/directory.h"
 
 #include <fmt/format.h>
 
@@ -195,7 +195,7 @@ std::optional<Directory> find_directory(const Blob& file) {
   return std::nullopt;
 }
 
-std::vector<Extent> scan_extents(const Blob& archive, const Directory& directory, Intake& intake) {
+std::vector<Extent> scan_extents(const Blob& archive, const Directory& directory, RepairLog& log) {
   const auto miscounted = [&](std::string_view fewer_or_more) {
     return Error::invalid(
         "zip.directory",
@@ -215,7 +215,7 @@ std::vector<Extent> scan_extents(const Blob& archive, const Directory& directory
     extents.push_back(scanner.next());
   }
   if (!scanner.finished()) throw miscounted("more");
-  if (scanner.renamed()) intake.note(*scanner.renamed());
+  if (scanner.renamed()) log.note(*scanner.renamed());
   return extents;
 }
 

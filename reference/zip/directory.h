@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reference/repair/intake.h"
+#include "reference/repair/repair_log.h"
 #include "reference/support/blob.h"
 
 // Finds where things lie in a ZIP file, which libzip does not tell. It runs first, so that a fault
@@ -38,7 +38,7 @@ struct Extent {
 std::optional<Directory> find_directory(const Blob& file);
 
 // One for each entry, in the directory's order. `archive` starts where the archive does.
-std::vector<Extent> scan_extents(const Blob& archive, const Directory& directory, Intake& intake);
+std::vector<Extent> scan_extents(const Blob& archive, const Directory& directory, RepairLog& log);
 
 // Whether `bytes` are at `offset`, which may lie outside the file.
 bool has_at(const Blob& file, uint64_t offset, std::string_view bytes);

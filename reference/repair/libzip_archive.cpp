@@ -1,4 +1,4 @@
-#include "reference/zip/libzip_archive.h"
+#include "reference/repair/libzip_archive.h"
 
 #include <fmt/format.h>
 #include <zip.h>
