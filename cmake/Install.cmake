@@ -7,8 +7,24 @@ option(PTSPEC_BUNDLE "Install copies of the shared libraries that the tool loads
 set(CMAKE_INSTALL_MESSAGE NEVER)
 
 install(TARGETS ptspec_reference ARCHIVE DESTINATION lib)
-install(DIRECTORY reference DESTINATION include/ptspec
-  FILES_MATCHING PATTERN *.h PATTERN include EXCLUDE)
+
+# Installs the headers that HEADER includes, and so on.
+function(ptspec_install_includes header)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(STRINGS ${header} includes REGEX "^#include \"")
+  list(TRANSFORM includes REPLACE "^#include \"(.*)\".*" "\\1")
+  foreach(include IN LISTS includes)
+    if(NOT include IN_LIST installed)
+      list(APPEND installed ${include})
+      cmake_path(GET include PARENT_PATH folder)
+      install(FILES ${include} DESTINATION include/ptspec/${folder})
+      ptspec_install_includes(${include})
+    endif()
+  endforeach()
+  set(installed ${installed} PARENT_SCOPE)
+endfunction()
+
+ptspec_install_includes(reference/include/ptspec.h)
 install(FILES reference/include/ptspec.h DESTINATION include/ptspec)
 
 include(CMakePackageConfigHelpers)

@@ -13,5 +13,4 @@ dependencies:
   - nlohmann_json=3.12
   - openssl=3
   - rapidcheck=2023.4.13
-  - tomlplusplus=3.3
   - zlib=1.3

@@ -13,7 +13,7 @@ void save_to(const Checkpoint& checkpoint, const std::filesystem::path* path, Si
   validate(profile);
   if (profile.container == Container::Legacy) return save_legacy(checkpoint, sink, observer);
   const std::string prefix = profile.prefix    ? *profile.prefix
-                             : path != nullptr ? prefix_for(*path, profile.torch)
+                             : path != nullptr ? prefix_for(path->string(), profile.torch)
                                                : "archive";
   save_zip(checkpoint, prefix, sink, observer);
 }

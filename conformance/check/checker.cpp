@@ -120,10 +120,10 @@ Judgement check(const BlobPtr& file) {
   return judgement;
 }
 
-Judgement check(const std::filesystem::path& path) {
+Judgement check(const std::filesystem::path& path, const ReadWatcher& on_read) {
   return about_file(path.string(), [&] {
     BlobPtr file;
-    const auto fault = fault_in([&] { file = open_checkpoint_file(path); });
+    const auto fault = fault_in([&] { file = open_checkpoint_file(path, on_read); });
     return fault ? judge_invalid(fault->finding()) : check(file);
   });
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "reference/io/progress.h"
 #include "reference/support/blob.h"
 #include "reference/support/error.h"
 #include "reference/torch/checkpoint.h"
@@ -29,7 +30,7 @@ struct Judgement {
 };
 
 // A fault of the file is part of the answer. These throw only when it cannot be read at all.
-Judgement check(const std::filesystem::path& path);
+Judgement check(const std::filesystem::path& path, const ReadWatcher& on_read = {});
 Judgement check(const BlobPtr& file);
 
 // Why default torch.load of 2.14 refuses the file; nothing if it accepts it. Cheaper than check().

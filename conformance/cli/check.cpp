@@ -6,6 +6,7 @@
 #include "conformance/check/checker.h"
 #include "conformance/check/rules.h"
 #include "conformance/cli/commands.h"
+#include "conformance/cli/progress.h"
 #include "conformance/support/markup.h"
 #include "reference/support/text.h"
 
@@ -58,7 +59,7 @@ std::string remark_as_json(const Remark& remark) {
   return fmt::format(
       R"({{"rule": {}, "level": "{}", "subject": "{}", "message": {}, "offset": {}, "path": {}, "mend": {}}})",
       quoted_or_null(remark.finding.rule), remark.level, remark.subject,
-      json_quote(remark.finding.message), place.offset ? std::to_string(*place.offset) : "null",
+      json_quote(remark.finding.text()), place.offset ? std::to_string(*place.offset) : "null",
       quoted_or_null(place.path), quoted_or_null(remark.mend));
 }
 
@@ -67,7 +68,7 @@ std::string profile_of(const rules::Judgement& judgement) {
 }
 
 std::string refusal_of(const rules::Judgement& judgement) {
-  return judgement.why_not_weights_only ? judgement.why_not_weights_only->message : "";
+  return judgement.why_not_weights_only ? judgement.why_not_weights_only->text() : "";
 }
 
 void print_judgement_json(const std::string& file, const rules::Judgement& judgement) {
@@ -90,7 +91,7 @@ void print_remark(const Remark& remark) {
   const std::string rule =
       finding.rule.empty() ? "past a limit"
                            : fmt::format("{} ({} {})", finding.rule, remark.subject, remark.level);
-  fmt::print("  {}{}\n    {}\n", rule, place, printable(finding.message));
+  fmt::print("  {}{}\n    {}\n", rule, place, printable(finding.text()));
   if (!remark.mend.empty()) fmt::print("    To mend: {}\n", remark.mend);
 }
 
@@ -117,7 +118,7 @@ void print_judgement_text(const std::string& file, const rules::Judgement& judge
 const rules::Judgement& judge_and_keep(const std::string& file) {
   static auto* const kept = new std::optional<rules::Judgement>;
   kept->reset();
-  return kept->emplace(rules::check(file));
+  return kept->emplace(rules::check(file, show_progress));
 }
 
 // A file that cannot be read does not stop the others from being checked.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "conformance/cli/commands.h"
+#include "conformance/cli/progress.h"
 #include "conformance/compare/compare.h"
 #include "conformance/trace/locate.h"
 #include "reference/load.h"
@@ -23,7 +24,7 @@ struct DiffSide {
 // A damaged file would otherwise pass for one with other values.
 DiffSide open_side(const std::string& path) {
   return about_file(path, [&] {
-    DiffSide side{open_checkpoint_file(path)};
+    DiffSide side{open_checkpoint_file(path, show_progress)};
     side.checkpoint = load(side.file);
     verify_storages(side.checkpoint);
     return side;

@@ -1,4 +1,5 @@
 #include "conformance/cli/commands.h"
+#include "conformance/cli/progress.h"
 #include "conformance/cli/standard_output.h"
 #include "conformance/description/description.h"
 #include "reference/load.h"
@@ -12,7 +13,7 @@ struct DumpOptions {
 };
 
 int run_dump(const DumpOptions& options) {
-  const Checkpoint checkpoint = load(options.file);
+  const Checkpoint checkpoint = load(options.file, {.on_read = show_progress});
   // Before the first byte is printed, so that a damaged file leaves no half of a description.
   if (options.data) verify_storages(checkpoint);
   StandardOutput out;

@@ -4,6 +4,7 @@
 
 #include "conformance/cli/commands.h"
 #include "conformance/cli/progress.h"
+#include "conformance/cli/signals.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 
@@ -38,6 +39,7 @@ int fail(const char* message, int code) {
 
 int run(int argc, char** argv) {
   try {
+    protect_output_from_signals();
     const FileProgress progress;
     const int code = Command::main(argc, argv, define_commands);
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;

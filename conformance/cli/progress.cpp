@@ -9,7 +9,7 @@
 #include <mutex>
 #include <string_view>
 
-#include "reference/io/file.h"
+#include "reference/support/blob.h"
 #include "reference/support/limits.h"
 #include "reference/support/text.h"
 
@@ -24,12 +24,16 @@ struct ProgressLine {
   std::mutex mutex;
   std::chrono::steady_clock::time_point due;
   uint64_t bytes_read = 0;
+  bool wanted = false;
   bool drawn = false;
 } progress_line;
 
-void draw_progress(const FileRead& read) {
+}  // namespace
+
+void show_progress(const FileRead& read) {
   if (read.file_size < kLongFile) return;
   const std::scoped_lock lock(progress_line.mutex);
+  if (!progress_line.wanted) return;
   // The first reads of a ZIP file are of its end, which says nothing about how far we are.
   progress_line.bytes_read += read.length;
   if (progress_line.bytes_read < kLongFile / 2 || read.length < Blob::kChunk / 16) return;
@@ -48,20 +52,16 @@ void draw_progress(const FileRead& read) {
   if (is_terminal(STDOUT_FILENO)) std::fputs(kEraseLine, stdout);
 }
 
-}  // namespace
-
 bool is_terminal(int descriptor) {
   const char* kind = std::getenv("TERM");
   return isatty(descriptor) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
-FileProgress::FileProgress() {
-  if (is_terminal(STDERR_FILENO)) watch_file_reads(draw_progress);
-}
+FileProgress::FileProgress() { progress_line.wanted = is_terminal(STDERR_FILENO); }
 
 void FileProgress::stop() {
-  watch_file_reads(nullptr);
   const std::scoped_lock lock(progress_line.mutex);
+  progress_line.wanted = false;
   if (progress_line.drawn) std::fputs(kEraseLine, stderr);
   progress_line.drawn = false;
 }

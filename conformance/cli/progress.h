@@ -1,9 +1,14 @@
 #pragma once
 
+#include "reference/io/progress.h"
+
 namespace ptspec::cli {
 
 // Whether the descriptor is a terminal that understands escape sequences.
 bool is_terminal(int descriptor);
+
+// The watcher to give to whatever opens a file for a command.
+void show_progress(const FileRead& read);
 
 // While it lives, one line of standard error says how far a long file has been read. It does
 // nothing unless standard error is a terminal.

@@ -1,15 +1,13 @@
 #include <fmt/format.h>
 
 #include "conformance/cli/commands.h"
+#include "conformance/cli/progress.h"
 #include "reference/load.h"
 #include "reference/save.h"
 #include "reference/support/text.h"
 
 namespace ptspec::cli {
 namespace {
-
-// How a finding ends that sends the user here.
-constexpr std::string_view kAdvice = "; `ptspec rewrite`";
 
 struct RewriteOptions {
   std::string file;
@@ -20,7 +18,7 @@ struct RewriteOptions {
 int rewrite(const RewriteOptions& options) {
   parse_profile(options.profile);  // A typing error should not wait for a long load.
   LoadReport report;
-  Checkpoint checkpoint = load(options.file, {Repair::Yes, &report});
+  Checkpoint checkpoint = load(options.file, {Repair::Yes, &report, show_progress});
   checkpoint.profile = parse_profile(options.profile, checkpoint.profile);
   try {
     // Only the first checkpoint would be written.
@@ -31,9 +29,8 @@ int rewrite(const RewriteOptions& options) {
     throw;
   }
   for (const Finding& finding : report.findings) {
-    const std::string fault = finding.message.substr(0, finding.message.rfind(kAdvice));
-    fmt::print(stderr, "ptspec: {}: mended: {} [{}]\n", printable(options.file), printable(fault),
-               finding.rule);
+    fmt::print(stderr, "ptspec: {}: mended: {} [{}]\n", printable(options.file),
+               printable(finding.message), finding.rule);
   }
   return kExitFine;
 }

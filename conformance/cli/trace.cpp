@@ -1,6 +1,7 @@
 #include "conformance/trace/trace.h"
 
 #include "conformance/cli/commands.h"
+#include "conformance/cli/progress.h"
 #include "conformance/cli/standard_output.h"
 #include "conformance/trace/html.h"
 #include "conformance/trace/text.h"
@@ -32,7 +33,7 @@ void write_page(const trace::Trace& trace, const TraceOptions& options) {
 }
 
 int run_trace(const TraceOptions& options) {
-  const trace::Trace trace(options.file);
+  const trace::Trace trace(options.file, show_progress);
   if (options.html) {
     write_page(trace, options);
   } else {

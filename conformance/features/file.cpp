@@ -11,8 +11,8 @@
 #include "reference/pickle/scanner.h"
 #include "reference/torch/release.h"
 #include "reference/torch/torch_pickler.h"
+#include "reference/zip/directory.h"
 #include "reference/zip/headers.h"
-#include "reference/zip/scanner.h"
 #include "reference/zip/writer.h"
 
 namespace ptspec::tags {

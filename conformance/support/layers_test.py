@@ -14,6 +14,11 @@ ORDER = """
     conformance/runner conformance/cli conformance fuzz
 """
 LAYERS = ORDER.split()
+CORE = LAYERS[: LAYERS.index("reference/repair")]
+# What may be included from outside where there is no system call: the standard library, less its
+# files, signals and threads, and the libraries that only compute.
+PURE_HEADER = r"(?!filesystem|fstream|iostream|cstdio|cstdlib|csignal|thread|random)\w+|fmt/\w+\.h"
+PURE_HEADER += r"|zlib\.h|libdeflate\.h|zip\.h"
 STRANGERS = {
     ("reference/zip", "reference/object"),
     ("reference/zip", "reference/pickle"),
@@ -45,6 +50,22 @@ class Layers(unittest.TestCase):
             or (layer(file), layer(header)) in STRANGERS
         ]
         self.assertEqual(backward, [])
+
+    def found(self, pattern, layers):
+        texts = [(file, text) for file, text in sources() if layer(file) in layers]
+        self.assertEqual({layer(file) for file, _ in texts}, set(layers))
+        return [(file, found) for file, text in texts for found in re.findall(pattern, text)]
+
+    def test_neither_the_core_nor_repair_calls_the_system(self):
+        headers = self.found(r"#include <(.*)>", [*CORE, "reference/repair"])
+        self.assertEqual([pair for pair in headers if not re.fullmatch(PURE_HEADER, pair[1])], [])
+
+    def test_the_core_knows_no_repair_and_names_no_command(self):
+        self.assertEqual(self.found(r"\bRepair\w*|ptspec [a-z]+\b|\".*`.*\"", CORE), [])
+
+    def test_the_library_handles_no_signal(self):
+        library = LAYERS[: LAYERS.index("reference") + 1]
+        self.assertEqual(self.found(r"<c?signal|\bsigaction\b|\bsignal\(", library), [])
 
     def test_only_the_oracle_sees_python(self):
         seers = {layer(file) for file, text in sources() if "<Python.h>" in text}

@@ -48,8 +48,8 @@ uint64_t last_offset(const std::optional<Error>& fault) {
 
 }  // namespace
 
-Trace::Trace(const std::filesystem::path& path) : name_(path.string()) {
-  about_file(name_, [&] { examine(open_checkpoint_file(path)); });
+Trace::Trace(const std::filesystem::path& path, const ReadWatcher& on_read) : name_(path.string()) {
+  about_file(name_, [&] { examine(open_checkpoint_file(path, on_read)); });
 }
 
 void Trace::examine(const BlobPtr& file) {

@@ -6,6 +6,7 @@
 
 #include "conformance/trace/opcodes.h"
 #include "conformance/trace/row.h"
+#include "reference/io/progress.h"
 #include "reference/support/error.h"
 #include "reference/torch/checkpoint.h"
 
@@ -16,7 +17,7 @@ namespace ptspec::trace {
 class Trace {
  public:
   // Throws for a file that cannot be read, is past a limit, or has no pickle to show.
-  explicit Trace(const std::filesystem::path& path);
+  explicit Trace(const std::filesystem::path& path, const ReadWatcher& on_read = {});
 
   const std::string& name() const { return name_; }
   const std::string& verdict() const { return verdict_; }  // "canonical for profile 2.14,linux"

@@ -4,9 +4,8 @@
 #include <utility>
 
 #include "reference/format/legacy_checkpoint.h"
+#include "reference/format/signature.h"
 #include "reference/object/walk.h"
-#include "reference/repair/identify.h"
-#include "reference/repair/repair_log.h"
 #include "reference/support/endian.h"
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"
@@ -118,43 +117,31 @@ class LegacyLoader {
     storage_of(wanted).key = wanted.key;
   }
 
-  FileFormat format_at(uint64_t offset) const {
-    return identify(file_->read(offset, std::min<uint64_t>(kHeadSize, file_->size() - offset)));
-  }
-
   void judge_trailing_bytes() {
     const uint64_t trailing = file_->size() - position_;
-    const FileFormat next = format_at(position_);
-    if (next == FileFormat::Legacy || next == FileFormat::Zip) {
+    if (is_legacy_file(*file_, position_) || is_zipfile(*file_, position_)) {
       report_.next_checkpoint = position_;
       return report_.findings.push_back(
           {"legacy.data",
-           fmt::format("a second checkpoint starts here, as when torch.save is called twice on one "
-                       "open file; `head -c {}` gives the first, and `tail -c +{}` the rest",
-                       position_, position_ + 1),
+           "a second checkpoint starts here, as when torch.save is called twice on one open file",
            {position_}});
     }
-    // A whole copy after a cut one is longer than the pickles say by just the length of the cut
-    // one.
-    if (trailing < position_ && format_at(trailing) == FileFormat::Legacy) {
+    // A whole copy after a truncated one is too long by just the length of the truncated one.
+    if (trailing < position_ && is_legacy_file(*file_, trailing)) {
       throw Error::invalid("file.complete",
-                           fmt::format("the file is truncated here and starts again, as when a "
-                                       "download is appended to its first try; `tail -c +{}` gives "
-                                       "the whole copy",
-                                       trailing + 1),
+                           "the file is truncated here and starts again, as when a download is "
+                           "appended to its first try",
                            {trailing});
     }
-    report_.findings.push_back(
-        {"legacy.data",
-         fmt::format("{} trailing bytes follow the last storage; `ptspec rewrite` drops them",
-                     trailing),
-         {position_}});
+    report_.findings.push_back({"legacy.data",
+                                fmt::format("{} trailing bytes follow the last storage", trailing),
+                                {position_}});
   }
 
   // Gives the offset of the next `count` bytes.
   uint64_t take(uint64_t count, const WantedStorage& wanted) {
     if (count > file_->size() - position_) {
-      throw truncated_file("it ends inside storage " + repr(wanted.key), position_);
+      throw Error::truncated("it ends inside storage " + repr(wanted.key), position_);
     }
     return std::exchange(position_, position_ + count);
   }
@@ -175,12 +162,16 @@ class LegacyLoader {
 }  // namespace
 
 Checkpoint load_legacy(const BlobPtr& file, LoadReport& report) {
+  // Any other pickle could take gigabytes to read before it turned out not to be the number.
+  if (!is_legacy_file(*file)) {
+    throw Error::invalid("file.kind", "this is neither a ZIP archive nor a legacy checkpoint");
+  }
   try {
     return LegacyLoader(file, report).load();
   } catch (const Error& error) {
     // Only the end of the file can stop one of its pickles short.
     if (error.finding().rule != "pickle.stop") throw;
-    throw truncated_file("it ends inside a pickle", *error.finding().place.offset);
+    throw Error::truncated("it ends inside a pickle", *error.finding().place.offset);
   }
 }
 

@@ -20,6 +20,7 @@ struct LoadReport {
   bool big_endian = false;
   std::vector<Finding> findings;            // Departures from the rules that cost no values.
   std::optional<uint64_t> next_checkpoint;  // Where another one follows a legacy checkpoint.
+  std::vector<size_t> unused_records = {};  // As places in the archive's records.
 };
 
 }  // namespace ptspec

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <filesystem>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "reference/format/load_report.h"
-#include "reference/repair/input.h"
 #include "reference/support/observer.h"
 #include "reference/support/sink.h"
 #include "reference/torch/checkpoint.h"
@@ -13,12 +13,16 @@
 namespace ptspec {
 
 // The top folder that torch gives an archive saved to `path`.
-std::string prefix_for(const std::filesystem::path& path, Version torch);
+std::string prefix_for(std::string_view path, Version torch);
 
 void save_zip(const Checkpoint& checkpoint, const std::string& prefix, Sink& sink,
               Observer* observer);
 
 // Reads `report.archive`.
-Checkpoint load_zip(LoadReport& report, Repair repair);
+Checkpoint load_zip(LoadReport& report);
+
+// Two faults for which it throws, as torch.load does, although they cost no values.
+std::optional<Finding> missing_version(const Archive& archive);
+std::optional<Finding> malformed_alignment(const Archive& archive);
 
 }  // namespace ptspec

@@ -48,12 +48,25 @@ bool is_all_zeros(const Blob& blob) {
   return zeros;
 }
 
+const Record* version_record(const Archive& archive) {
+  const Record* record = archive.find(".data/version");
+  return record != nullptr ? record : archive.find("version");
+}
+
+// Other ZIP tools may use a code page, but torch marks every name as UTF-8, and ends one at a NUL.
+std::string writable_prefix(const std::string& prefix) {
+  if (prefix.find('\0') != std::string::npos) return "archive";
+  return is_utf8(prefix) ? prefix : latin1_to_utf8(prefix);
+}
+
 class ZipLoader {
  public:
-  ZipLoader(LoadReport& report, Repair repair)
-      : report_(report), archive_(*report.archive), repair_(repair) {}
+  explicit ZipLoader(LoadReport& report) : report_(report), archive_(*report.archive) {}
 
   Checkpoint load() {
+    if (archive_.find("constants.pkl") != nullptr) {
+      throw Error::invalid("file.torchscript", "this is a TorchScript archive");
+    }
     const Record& pickle = open_pickle();
     read_version();
     read_byteorder();
@@ -65,7 +78,7 @@ class ZipLoader {
     checkpoint_.root = unpickled.root;
     detect_layout();
     for (const WantedStorage& wanted : loader_.storages()) attach(wanted);
-    repair_ == Repair::No ? verify_unused_storages() : note_unused_records();
+    list_unused_records();
     detect_options(pickle);
     in_pickle([&] { rebuild(checkpoint_, unpickled, evidence_); });
     keep_addresses();
@@ -105,11 +118,8 @@ class ZipLoader {
   }
 
   void read_version() {
-    const Record* record = archive_.find(".data/version");
-    if (record == nullptr) record = archive_.find("version");
-    if (record == nullptr) {
-      return mendable({"record.version", "the archive has no version record"});
-    }
+    if (const auto fault = missing_version(archive_)) throw Error(Error::Kind::Invalid, *fault);
+    const Record* record = version_record(archive_);
     const std::string text = short_text(*record);
     constexpr uint64_t kNewestVersion = 10;
     const uint64_t version = leading_number(text).value_or(0);
@@ -136,24 +146,10 @@ class ZipLoader {
   }
 
   void read_alignment() {
+    if (const auto fault = malformed_alignment(archive_)) throw Error(Error::Kind::Invalid, *fault);
     const Record* record = archive_.find(".storage_alignment");
-    if (record == nullptr) return;
-    const std::string text = short_text(*record);
-    const auto alignment = leading_number(text);
-    if (!alignment) {
-      return mendable({"record.storage-alignment",
-                       "the alignment is " + repr(text) + ", not a number",
-                       {record->data_offset}});
-    }
-    if (*alignment >= 1 && *alignment <= kLargestAlignment)
-      checkpoint_.profile.alignment = *alignment;
-  }
-
-  // For what torch.load refuses although it costs no values.
-  void mendable(Finding finding) {
-    if (repair_ == Repair::Yes) return report_.findings.push_back(std::move(finding));
-    finding.message += "; `ptspec rewrite` mends that";
-    throw Error(Error::Kind::Invalid, std::move(finding));
+    const uint64_t alignment = record ? leading_number(short_text(*record)).value_or(0) : 0;
+    if (alignment >= 1 && alignment <= kLargestAlignment) checkpoint_.profile.alignment = alignment;
   }
 
   void attach(const WantedStorage& wanted) {
@@ -179,25 +175,10 @@ class ZipLoader {
         kOwnRecords, [&](std::string_view name) { return same_record_name(record.name, name); });
   }
 
-  // Nothing else would read these, and a file with damaged storage bytes must not pass as sound.
-  void verify_unused_storages() const {
-    for (const Record& record : archive_.records()) {
-      if (is_storage(record) && !is_used(record)) record.data->verify();
+  void list_unused_records() {
+    for (size_t i = 0; i < archive_.records().size(); ++i) {
+      if (!is_used(archive_.records()[i])) report_.unused_records.push_back(i);
     }
-  }
-
-  // Whoever repairs a file is to hear what the new one will lack.
-  void note_unused_records() {
-    const std::vector<Record>& records = archive_.records();
-    const auto unused = [this](const Record& record) { return !is_used(record); };
-    const auto first = std::ranges::find_if(records, unused);
-    if (first == records.end()) return;
-    const auto others = std::count_if(first + 1, records.end(), unused);
-    report_.findings.push_back(
-        {"record.extra",
-         fmt::format("record {} {} no part of the checkpoint, and left out", repr(first->name),
-                     others == 0 ? "is" : fmt::format("and {} more are", others)),
-         {first->header_offset}});
   }
 
   BlobPtr storage_data(const WantedStorage& wanted) {
@@ -206,6 +187,7 @@ class ZipLoader {
       throw Error::invalid("storage.record",
                            "the archive has no record " + repr("data/" + wanted.key));
     }
+    if (record->fault) throw Error(Error::Kind::Invalid, *record->fault);
     const uint64_t size = record->data->size();
     if (size != 0 && record->crc == 0) without_crc_.push_back(record);
     if (size != 0) ++with_data_;
@@ -236,7 +218,7 @@ class ZipLoader {
     for (size_t i = 0; i < storages.size(); ++i) {
       if (storages[i].key != std::to_string(i)) evidence_.without(Feature::CountedKeys);
     }
-    checkpoint_.profile.prefix = archive_.prefix();
+    checkpoint_.profile.prefix = writable_prefix(archive_.prefix());
     checkpoint_.profile.host = detect_host(archive_).value_or(Host::Linux);
   }
 
@@ -264,7 +246,6 @@ class ZipLoader {
 
   LoadReport& report_;
   const Archive& archive_;
-  Repair repair_;
   Checkpoint checkpoint_;
   ReleaseEvidence evidence_;
   PersistentLoader loader_{checkpoint_.graph, Container::Zip, evidence_};
@@ -275,6 +256,20 @@ class ZipLoader {
 
 }  // namespace
 
-Checkpoint load_zip(LoadReport& report, Repair repair) { return ZipLoader(report, repair).load(); }
+Checkpoint load_zip(LoadReport& report) { return ZipLoader(report).load(); }
+
+std::optional<Finding> missing_version(const Archive& archive) {
+  if (version_record(archive) != nullptr || archive.find("data.pkl") == nullptr)
+    return std::nullopt;
+  return Finding{"record.version", "the archive has no version record"};
+}
+
+std::optional<Finding> malformed_alignment(const Archive& archive) {
+  const Record* record = archive.find(".storage_alignment");
+  if (record == nullptr || leading_number(short_text(*record))) return std::nullopt;
+  return Finding{"record.storage-alignment",
+                 "the alignment is " + repr(short_text(*record)) + ", not a number",
+                 {record->data_offset}};
+}
 
 }  // namespace ptspec

@@ -31,14 +31,13 @@ void write_storages(ZipWriter& zip, const Profile& profile, std::vector<SavedSto
 
 }  // namespace
 
-std::string prefix_for(const std::filesystem::path& path, Version torch) {
-  const std::string& text = path.native();
-  const bool ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+std::string prefix_for(std::string_view path, Version torch) {
+  const bool ascii = std::ranges::all_of(path, [](unsigned char c) { return c < 0x80; });
   // In both cases torch opens the file itself and hands the writer only a stream.
   const bool as_stream =
       has(torch, Feature::VersionThreeLast) && !has(torch, Feature::PrefixFromPath);
   if (as_stream || (has(torch, Feature::AsciiPrefix) && !ascii)) return "archive";
-  const std::string name = text.substr(text.find_last_of("/\\") + 1);
+  const std::string name(path.substr(path.find_last_of("/\\") + 1));
   std::string stem = name.substr(0, name.rfind('.'));
   if (!stem.empty()) return stem;
   throw Error::unsaveable("zip.prefix",

@@ -7,7 +7,6 @@
 
 #include <array>
 #include <atomic>
-#include <csignal>
 #include <cstdio>
 #include <random>
 
@@ -22,21 +21,6 @@ void exchange_draft_name(const char* old_name, const char* new_name) {
     const char* expected = old_name;
     if (slot.compare_exchange_strong(expected, new_name)) return;
   }
-}
-
-void remove_drafts_and_die(int signal) {
-  for (const auto& slot : draft_names) {
-    if (const char* name = slot.load()) ::unlink(name);
-  }
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
-}
-
-void handle_if_unhandled(int signal, void (*handler)(int)) {
-  struct sigaction action{};
-  if (::sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
-  action.sa_handler = handler;
-  ::sigaction(signal, &action, nullptr);
 }
 
 // Unlike canonical(), this also follows a link to a file that does not exist yet.
@@ -69,10 +53,6 @@ Draft::Draft(const std::filesystem::path& target, Naming naming)
   hidden_ =
       target_.parent_path() / fmt::format(".ptspec-{}-{:08x}", ::getpid(), std::random_device{}());
 
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
-    handle_if_unhandled(signal, remove_drafts_and_die);
-  }
-  handle_if_unhandled(SIGXFSZ, [](int) {});  // The write then fails, as on a full disk.
   exchange_draft_name(nullptr, hidden_.c_str());
 
   int number = naming == Naming::WhenPublished ? open_unnamed(target_.parent_path()) : -1;
@@ -101,6 +81,12 @@ void Draft::publish() {
   file_->close();
   if (std::rename(hidden_.c_str(), target_.c_str()) != 0) throw system_error(given_, "write");
   named_ = false;
+}
+
+void remove_named_drafts() noexcept {
+  for (const auto& slot : draft_names) {
+    if (const char* name = slot.load()) ::unlink(name);
+  }
 }
 
 }  // namespace ptspec

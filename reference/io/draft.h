@@ -10,8 +10,8 @@ namespace ptspec {
 // A file that will replace `target`, and that vanishes unless publish() is reached.
 //
 // Where the file system allows, it has no name until then, so that nothing is left even after
-// SIGKILL. Elsewhere it has a hidden name, which is removed on SIGHUP, SIGINT, SIGQUIT and SIGTERM
-// unless the program handles those itself.
+// SIGKILL. Elsewhere it has a hidden name, which outlives a signal unless the
+// program calls remove_named_drafts().
 class Draft {
  public:
   enum class Naming : bool { WhenPublished, AtOnce };
@@ -31,5 +31,8 @@ class Draft {
   std::optional<Descriptor> file_;
   bool named_ = false;
 };
+
+// For a program that is about to die of a signal. It is safe to call from a handler.
+void remove_named_drafts() noexcept;
 
 }  // namespace ptspec

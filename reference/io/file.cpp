@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -16,11 +15,10 @@
 namespace ptspec {
 namespace {
 
-std::atomic<void (*)(const FileRead&)> read_watcher = nullptr;
-
 class FileBlob final : public Blob {
  public:
-  FileBlob(std::unique_ptr<Descriptor> file, uint64_t size) : file_(std::move(file)), size_(size) {}
+  FileBlob(std::unique_ptr<Descriptor> file, uint64_t size, ReadWatcher on_read)
+      : file_(std::move(file)), size_(size), on_read_(std::move(on_read)) {}
 
   uint64_t size() const override { return size_; }
 
@@ -51,14 +49,14 @@ class FileBlob final : public Blob {
 
   void fetch(uint64_t offset, std::span<char> out) const {
     file_->read_at(offset, out);
-    if (const auto watcher = read_watcher.load())
-      watcher({file_->path(), offset, out.size(), size_});
+    if (on_read_) on_read_({file_->path(), offset, out.size(), size_});
   }
 
   static constexpr size_t kWindow = size_t{16} * 1024;
 
   std::unique_ptr<Descriptor> file_;
   uint64_t size_;
+  ReadWatcher on_read_;
   mutable std::mutex mutex_;
   // Two, because the scanner goes back and forth between the directory and the local headers.
   mutable std::array<Window, 2> windows_{};
@@ -66,7 +64,7 @@ class FileBlob final : public Blob {
 };
 
 BlobPtr drain_pipe(const Descriptor& pipe) {
-  auto spool = std::make_shared<Spool>();
+  const std::shared_ptr<Scratch> spool = make_spool();
   std::string chunk(Blob::kChunk, '\0');
   while (const size_t count = pipe.read_some(chunk)) spool->write({chunk.data(), count});
   return spool;
@@ -74,14 +72,14 @@ BlobPtr drain_pipe(const Descriptor& pipe) {
 
 }  // namespace
 
-void watch_file_reads(void (*watcher)(const FileRead&)) { read_watcher = watcher; }
-
-BlobPtr open_file(const std::filesystem::path& path) {
+BlobPtr open_file(const std::filesystem::path& path, ReadWatcher on_read) {
   auto file =
       std::make_unique<Descriptor>(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path, "open");
   struct stat status{};
   if (::fstat(file->number(), &status) != 0) throw system_error(path, "open");
-  if (S_ISREG(status.st_mode)) return std::make_shared<FileBlob>(std::move(file), status.st_size);
+  if (S_ISREG(status.st_mode)) {
+    return std::make_shared<FileBlob>(std::move(file), status.st_size, std::move(on_read));
+  }
   if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {  // /dev/zero would never end.
     throw io_error_at(path, "cannot read: it is a terminal or a device, not a file or a pipe");
   }

@@ -4,24 +4,14 @@
 #include <memory>
 #include <string_view>
 
+#include "reference/io/progress.h"
 #include "reference/support/blob.h"
 #include "reference/support/sink.h"
 
 namespace ptspec {
 
 // A file's bytes, read on demand. A pipe is first copied to an unnamed temporary file.
-BlobPtr open_file(const std::filesystem::path& path);
-
-struct FileRead {
-  const std::filesystem::path& path;
-  uint64_t offset;
-  uint64_t length;
-  uint64_t file_size;
-};
-
-// For a progress display: `watcher` hears of each read of an opened file, from any thread of the
-// process, until it is replaced. Null means nobody.
-void watch_file_reads(void (*watcher)(const FileRead&));
+BlobPtr open_file(const std::filesystem::path& path, ReadWatcher on_read = {});
 
 // A file that appears whole at commit(), or not at all.
 class OutputFile final : public Sink {

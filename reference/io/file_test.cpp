@@ -66,13 +66,13 @@ TEST_F(Files, GoThroughAPipe) {
 
 TEST(Spool, ReadsAcrossItsFileAndItsMemory) {
   const std::string part = counted_bytes(1'000'003);
-  Spool spool;
+  const auto spool = make_spool();
   std::string all;
   for (int i = 0; i < 6; ++i) {
-    spool.write(part);
+    spool->write(part);
     all += part;
   }
-  EXPECT_TRUE(spool.read_all() == all);
+  EXPECT_TRUE(spool->read_all() == all);
 }
 
 TEST_F(Files, KeepTheOldBytesUntilCommitted) {
@@ -121,21 +121,31 @@ TEST_F(Files, WithANamedDraftAppearOnlyWhenPublished) {
   EXPECT_EQ(file_count(), 1);
 }
 
-using FilesDeathTest = Files;
-
-TEST_F(FilesDeathTest, ANamedDraftGoesOnASignal) {
+TEST_F(Files, ANamedDraftGoesWhenItsProgramSaysSo) {
   write_file(target(), "old");
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    const auto interrupted = [&] {
-      std::signal(signal, SIG_DFL);  // A shell ignores some for a job in the background.
-      const Draft draft(target(), Draft::Naming::AtOnce);
-      draft.file().write("new");
-      if (file_count() == 2) std::raise(signal);
-    };
-    EXPECT_EXIT(interrupted(), testing::KilledBySignal(signal), "");
-    EXPECT_EQ(contents(), "old");
-    EXPECT_EQ(file_count(), 1);
+  const Draft draft(target(), Draft::Naming::AtOnce);
+  EXPECT_EQ(file_count(), 2);
+  remove_named_drafts();
+  EXPECT_EQ(contents(), "old");
+  EXPECT_EQ(file_count(), 1);
+}
+
+TEST_F(Files, AreWrittenWithoutTouchingTheSignalsOfTheProgram) {
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ}) {
+    const auto before = std::signal(signal, SIG_DFL);
+    write_file(target(), "new");
+    EXPECT_EQ(std::signal(signal, before), SIG_DFL) << signal;
   }
+}
+
+TEST_F(Files, TellOnlyTheirOwnWatcherOfReads) {
+  write_file(target(), "0123456789");
+  uint64_t heard = 0;
+  const BlobPtr watched = open_file(target(), [&](const FileRead& read) { heard += read.length; });
+  contents();
+  EXPECT_EQ(heard, 0);
+  watched->read_all();
+  EXPECT_EQ(heard, 10);
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
+#include "reference/io/folder.h"
+
 #include <algorithm>
 #include <utility>
 
 #include "reference/io/file.h"
-#include "reference/repair/members.h"
+#include "reference/support/limits.h"
 #include "reference/zip/crc.h"
 
 namespace ptspec {
@@ -22,15 +24,34 @@ class ClosedFileBlob final : public Blob {
   uint64_t size_;
 };
 
+// Any project may have a data.pkl, but only torch puts one of these beside it.
+bool is_unzipped(const std::filesystem::path& folder) {
+  std::error_code failure;
+  const auto has = [&](const char* name) { return exists(folder / name, failure); };
+  return has("data.pkl") && (has("version") || has(".data/version") || has("byteorder"));
+}
+
 }  // namespace
 
-Members folder_members(const std::filesystem::path& folder) {
-  Members members;
+std::filesystem::path find_unzipped(const std::filesystem::path& folder) {
+  if (is_unzipped(folder)) return canonical(folder);
+  std::error_code failure;
+  std::vector<std::filesystem::path> found;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, failure)) {
+    if (is_unzipped(entry.path())) found.push_back(entry.path());
+  }
+  if (found.size() == 1) return canonical(found[0]);
+  throw Error::io("this is a folder (directory), not a file; name a checkpoint in it");
+}
+
+std::vector<Record> folder_members(const std::filesystem::path& folder) {
+  std::vector<Record> members;
   try {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
       if (!entry.is_regular_file()) continue;
-      Record record{.name = entry.path().lexically_relative(folder).generic_string(),
-                    .data = std::make_shared<ClosedFileBlob>(entry.path(), entry.file_size())};
+      Record record{
+          .name = (folder.filename() / entry.path().lexically_relative(folder)).generic_string(),
+          .data = std::make_shared<ClosedFileBlob>(entry.path(), entry.file_size())};
       record.crc = crc_of(*record.data);
       members.push_back(std::move(record));
       check_record_count(members.size());

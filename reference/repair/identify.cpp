@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "reference/format/signature.h"
 #include "reference/support/text.h"
 #include "reference/zip/headers.h"
 
@@ -15,10 +16,6 @@ namespace ptspec {
 namespace {
 
 using std::string_view_literals::operator""sv;
-
-// The first pickle of a legacy file, less PROTO and FRAME: from protocol 2 on, and before it.
-constexpr std::string_view kLegacyMagic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
-constexpr std::string_view kLegacyMagicAsText = "L119547037146038801333356";
 
 struct KnownFormat {
   size_t offset;
@@ -59,19 +56,8 @@ constexpr std::array<KnownFormat, 24> kKnownFormats = {{
 }};
 
 Error other_format(std::string_view what, std::string_view cure) {
-  return Error::invalid("file.kind",
-                        fmt::format("this is {}, not a torch.save file; {}", what, cure));
-}
-
-bool starts_like_pickle(std::string_view head) {
-  return head.size() >= 2 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5;
-}
-
-std::string_view after_proto_and_frame(std::string_view head) {
-  if (!starts_like_pickle(head)) return head;
-  head.remove_prefix(2);
-  if (head.starts_with('\x95')) head.remove_prefix(std::min<size_t>(9, head.size()));
-  return head;
+  return Error::invalid("file.kind", fmt::format("this is {}, not a torch.save file", what), {},
+                        std::string(cure));
 }
 
 bool is_cut_signature(std::string_view head) {
@@ -144,10 +130,7 @@ std::string_view below_top_folder(std::string_view name) {
 
 FileFormat identify(std::string_view head) {
   if (head.starts_with(zip::kLocalHeader) || head.starts_with(zip::kEnd)) return FileFormat::Zip;
-  const std::string_view body = after_proto_and_frame(head);
-  if (body.starts_with(kLegacyMagic) || body.starts_with(kLegacyMagicAsText)) {
-    return FileFormat::Legacy;
-  }
+  if (starts_like_legacy(head)) return FileFormat::Legacy;
   if (head.starts_with("\x1f\x8b") && !is_safetensors(head)) return FileFormat::Gzip;
   return is_tar(head) ? FileFormat::Tar : FileFormat::Other;
 }
@@ -177,7 +160,7 @@ Error explain_other_file(std::string_view head) {
     return Error::invalid("file.complete",
                           "the file is empty; the download, copy or save that made it failed");
   }
-  if (is_cut_signature(head)) return truncated_file("it ends in its signature", head.size());
+  if (is_cut_signature(head)) return Error::truncated("it ends in its signature", head.size());
   if (is_safetensors(head)) {
     return other_format("a safetensors file", "open it with safetensors.torch.load_file");
   }

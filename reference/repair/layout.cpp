@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "reference/repair/identify.h"
 #include "reference/support/text.h"
+#include "reference/zip/reader.h"
 
 namespace ptspec {
 namespace {
@@ -99,12 +99,11 @@ std::string choose_prefix(const Record& landmark, RepairLog& log) {
     log.repair({"zip.prefix", "the records are in " + repr(folder) + ", not in a top folder",
                 place_of(landmark)});
   }
-  if (prefix.find('\0') != std::string_view::npos) return "archive";  // Readers cut a name there.
-  // Other ZIP tools may use a code page, but torch marks every name as UTF-8.
-  return is_utf8(prefix) ? std::string(prefix) : latin1_to_utf8(prefix);
+  return std::string(prefix);
 }
 
-void keep_only_folder(Members& members, const Record& landmark, RepairLog& log) {
+void move_to_top_folder(Members& members, const Record& landmark, const std::string& prefix,
+                        RepairLog& log) {
   const std::string folder(folder_of(landmark));
   for (const Record& member : members) {
     if (member.name.starts_with(folder) || !is_named_checkpoint(member)) continue;
@@ -121,17 +120,7 @@ void keep_only_folder(Members& members, const Record& landmark, RepairLog& log) 
   std::erase_if(members, [&](const Record& member) {
     return !member.name.starts_with(folder) || member.name.ends_with('/');
   });
-  for (Record& member : members) member.name.erase(0, folder.size());
-}
-
-uint64_t declared_alignment(const Archive& archive) {
-  constexpr uint64_t kDefault = 64;
-  const Record* record = archive.find(".storage_alignment");
-  if (record == nullptr || record->data->size() > 20) return kDefault;
-  const std::string text = record->data->read_all();
-  uint64_t alignment = 0;
-  std::from_chars(text.data(), text.data() + text.size(), alignment);
-  return alignment > 0 ? alignment : kDefault;
+  for (Record& member : members) member.name.replace(0, folder.size(), prefix + '/');
 }
 
 }  // namespace
@@ -165,30 +154,8 @@ Archive arrange_records(Members members, RepairLog& log) {
                          place_of(*other));
   }
   turn_backslashes(members, landmark, log);
-  std::string prefix = choose_prefix(landmark, log);
-  keep_only_folder(members, landmark, log);
-  return {std::move(prefix), std::move(members)};
-}
-
-void note_placement(const Archive& archive, RepairLog& log) {
-  const auto note_first = [&](const char* rule, const std::string& fault, const auto& has_fault) {
-    const std::vector<Record>& records = archive.records();
-    const auto first = std::find_if(records.begin(), records.end(), has_fault);
-    if (first == records.end()) return;
-    const auto others = std::count_if(first + 1, records.end(), has_fault);
-    const std::string subject = others == 0 ? "is" : fmt::format("and {} more are", others);
-    log.note({rule,
-              fmt::format("record {} {} {}; `ptspec rewrite` mends that", repr(first->name),
-                          subject, fault),
-              {.offset = first->data_offset}});
-  };
-  note_first("zip.stored", "compressed, and torch.load(mmap=True) misreads a compressed storage",
-             [](const Record& record) { return record.compressed; });
-  const uint64_t alignment = declared_alignment(archive);
-  note_first("zip.alignment", fmt::format("not aligned to {} bytes", alignment),
-             [&](const Record& record) {
-               return !record.compressed && record.data_offset % alignment != 0;
-             });
+  move_to_top_folder(members, landmark, choose_prefix(landmark, log), log);
+  return zip::under_top_folder(std::move(members));
 }
 
 }  // namespace ptspec

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "reference/repair/members.h"
 #include "reference/repair/repair_log.h"
 #include "reference/zip/archive.h"
@@ -13,9 +11,6 @@ bool has_checkpoint_records(const Members& members);
 
 // Brings such members under the one top folder that torch.load wants.
 Archive arrange_records(Members members, RepairLog& log);
-
-// Notes what keeps the storages of an archive from being mapped into memory.
-void note_placement(const Archive& archive, RepairLog& log);
 
 // What Finder adds to an archive, beside the files that it was asked to compress.
 bool is_macos_metadata(const Record& member);

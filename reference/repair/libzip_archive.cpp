@@ -1,17 +1,13 @@
 #include "reference/repair/libzip_archive.h"
 
-#include <fmt/format.h>
 #include <zip.h>
 
 #include <algorithm>
 #include <exception>
 #include <mutex>
-#include <optional>
 #include <utility>
 
-#include "reference/io/spool.h"
 #include "reference/support/error.h"
-#include "reference/support/text.h"
 
 namespace ptspec {
 
@@ -78,29 +74,22 @@ struct LibzipArchive::State {
   std::exception_ptr failure;
   zip_t* archive = nullptr;
   std::recursive_mutex mutex;
-  Spool spool;  // The entries that were asked for out of order.
 };
 
-class LibzipArchive::Inflated final : public Blob {
+class LibzipArchive::Entry final : public StreamedBlob {
  public:
-  Inflated(std::shared_ptr<State> state, uint64_t index, const Entry& entry, uint64_t offset)
-      : state_(std::move(state)), index_(index), entry_(entry), offset_(offset) {}
+  Entry(std::shared_ptr<State> state, uint64_t index, zip::SizeClaim claim,
+        std::shared_ptr<Scratch> scratch)
+      : StreamedBlob(std::move(scratch)),
+        state_(std::move(state)),
+        index_(index),
+        claim_(std::move(claim)) {}
 
-  uint64_t size() const override { return entry_.size; }
+  uint64_t size() const override { return claim_.size; }
 
-  void read(uint64_t offset, std::span<char> out) const override {
+ private:
+  void produce(const Consumer& consume) const override {
     const std::scoped_lock lock(state_->mutex);
-    if (!spooled_at_) {
-      const uint64_t start = state_->spool.size();
-      stream([this](std::string_view chunk) { state_->spool.write(chunk); });
-      spooled_at_ = start;
-    }
-    state_->spool.read(*spooled_at_ + offset, out);
-  }
-
-  void stream(const Consumer& consume) const override {
-    const std::scoped_lock lock(state_->mutex);
-    if (spooled_at_) return Blob::stream(consume);
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
         zip_fopen_index(state_->archive, index_, 0), zip_fclose);
     if (!file) refuse(state_->reason(zip_get_error(state_->archive)));
@@ -115,29 +104,15 @@ class LibzipArchive::Inflated final : public Blob {
     // At the very end libzip fails on a CRC of 0, so its verdict is ignored and the caller checks.
     char extra = 0;
     if (zip_fread(file.get(), &extra, 1) > 0) refuse("it is longer than the directory says");
-    inflates_ = true;
   }
 
-  void verify() const override {
-    const std::scoped_lock lock(state_->mutex);
-    if (!inflates_) stream([](std::string_view) {});
-  }
-
- private:
   [[noreturn]] void refuse(const std::string& reason) const {
-    throw Error::invalid("zip.stored",
-                         fmt::format("record {} does not inflate ({}): the archive is damaged, so "
-                                     "fetch or save it again",
-                                     repr(entry_.name), reason),
-                         {.offset = offset_});
+    zip::refuse_compressed(claim_, reason);
   }
 
   std::shared_ptr<State> state_;
   uint64_t index_;
-  Entry entry_;
-  uint64_t offset_;
-  mutable std::optional<uint64_t> spooled_at_;
-  mutable bool inflates_ = false;
+  zip::SizeClaim claim_;
 };
 
 LibzipArchive::LibzipArchive(BlobPtr file) : state_(std::make_shared<State>(std::move(file))) {
@@ -146,30 +121,13 @@ LibzipArchive::LibzipArchive(BlobPtr file) : state_(std::make_shared<State>(std:
   if (source != nullptr) state_->archive = zip_open_from_source(source, ZIP_RDONLY, &state_->error);
   if (state_->archive != nullptr) return;
   zip_source_free(source);
-  throw Error::invalid("zip.directory", "the central directory cannot be read (" +
-                                            state_->reason(&state_->error) +
-                                            "): the archive is damaged, so fetch or save it again");
+  throw Error::damaged("zip.directory", "the central directory cannot be read (" +
+                                            state_->reason(&state_->error) + ")");
 }
 
-uint64_t LibzipArchive::count() const {
-  return static_cast<uint64_t>(zip_get_num_entries(state_->archive, 0));
-}
-
-LibzipArchive::Entry LibzipArchive::entry(uint64_t index) const {
-  zip_stat_t stat;
-  if (zip_stat_index(state_->archive, index, ZIP_FL_ENC_RAW, &stat) != 0) {
-    throw Error::invalid("zip.directory", state_->reason(zip_get_error(state_->archive)));
-  }
-  return {.name = stat.name,
-          .size = stat.size,
-          .stored_size = stat.comp_size,
-          .crc = stat.crc,
-          .method = stat.comp_method,
-          .encrypted = stat.encryption_method != ZIP_EM_NONE};
-}
-
-BlobPtr LibzipArchive::inflate(uint64_t index, uint64_t data_offset) const {
-  return std::make_shared<Inflated>(state_, index, entry(index), data_offset);
+BlobPtr LibzipArchive::entry(uint64_t index, zip::SizeClaim claim,
+                             std::shared_ptr<Scratch> scratch) const {
+  return std::make_shared<Entry>(state_, index, std::move(claim), std::move(scratch));
 }
 
 }  // namespace ptspec

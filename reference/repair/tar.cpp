@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "reference/repair/members.h"
+#include "reference/support/limits.h"
 #include "reference/support/text.h"
 
 namespace ptspec {
@@ -52,7 +53,7 @@ Members tar_members(const BlobPtr& file) {
     const uint64_t size = tar_number(std::string_view(header).substr(124, 12)).value_or(0);
     const uint64_t start = at + kTarBlock;
     if (size > file->size() - start) {
-      throw truncated_file("it is a tar archive that ends in member " + repr(name), file->size());
+      throw Error::truncated("it is a tar archive that ends in member " + repr(name), file->size());
     }
     const char type = header[156];
     if (type == '0' || type == '\0') {

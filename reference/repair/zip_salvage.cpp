@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "reference/repair/members.h"
+#include "reference/support/limits.h"
 #include "reference/support/text.h"
 #include "reference/zip/crc.h"
 #include "reference/zip/directory.h"
@@ -37,7 +38,7 @@ std::optional<DataDescriptor> find_data_descriptor(const Blob& file, uint64_t st
 // Reads the record whose header is at `at`, and moves `at` past it.
 Record salvage_record(const BlobPtr& file, uint64_t& at) {
   const auto take = [&](uint64_t count) {
-    if (count > file->size() - at) throw truncated_file("it ends in a ZIP header", file->size());
+    if (count > file->size() - at) throw Error::truncated("it ends in a ZIP header", file->size());
     return file->read(std::exchange(at, at + count), count);
   };
   Record record{.header_offset = at};
@@ -60,7 +61,7 @@ Record salvage_record(const BlobPtr& file, uint64_t& at) {
     descriptor_size = 8 + 2 * width;
   }
   if (size > file->size() - at) {
-    throw truncated_file("it ends in record " + repr(record.name), file->size());
+    throw Error::truncated("it ends in record " + repr(record.name), file->size());
   }
   record.data = checked_blob(slice_blob(file, at, size), {record.crc, record.name, at});
   at += size + descriptor_size;
@@ -83,11 +84,10 @@ bool ends_as_torch_does(const Blob& file, const Members& members) {
 }
 
 Error misplaced_records(const Blob& file) {
-  return Error::invalid(
-      "zip.directory",
-      "the end records do not lead to the central directory: bytes were changed, "
-      "added or lost, as by a transfer in text mode; fetch or save the file again",
-      {.offset = file.size() - zip::kEndSize});
+  return Error::invalid("zip.directory",
+                        "the end records do not lead to the central directory: bytes were changed, "
+                        "added or lost, as by a transfer in text mode",
+                        {file.size() - zip::kEndSize}, "download or save the file again");
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ Members salvage_zip_members(const BlobPtr& file, RepairLog& log) {
   Members members;
   uint64_t at = 0;
   try {
-    while (zip::has_at(*file, at, zip::kLocalHeader)) {
+    while (has_at(*file, at, zip::kLocalHeader)) {
       members.push_back(salvage_record(file, at));
       check_record_count(members.size());
     }
@@ -106,7 +106,7 @@ Members salvage_zip_members(const BlobPtr& file, RepairLog& log) {
     throw;
   }
   const bool all_there =
-      (zip::has_at(*file, at, zip::kCentralEntry) || ends_as_torch_does(*file, members)) &&
+      (has_at(*file, at, zip::kCentralEntry) || ends_as_torch_does(*file, members)) &&
       std::ranges::none_of(members, &Record::compressed);
   if (all_there && has_end) {
     log.repair({"zip.directory",
@@ -120,10 +120,10 @@ Members salvage_zip_members(const BlobPtr& file, RepairLog& log) {
   } else if (has_end) {
     throw misplaced_records(*file);
   } else {
-    throw truncated_file(members.empty()
-                             ? "it ends in a ZIP header"
-                             : "nothing whole follows record " + repr(members.back().name),
-                         at);
+    throw Error::truncated(members.empty()
+                               ? "it ends in a ZIP header"
+                               : "nothing whole follows record " + repr(members.back().name),
+                           at);
   }
   return members;
 }

@@ -79,6 +79,11 @@ std::string Blob::read_all() const {
   return bytes;
 }
 
+bool has_at(const Blob& blob, uint64_t offset, std::string_view bytes) {
+  return offset <= blob.size() && bytes.size() <= blob.size() - offset &&
+         blob.read(offset, bytes.size()) == bytes;
+}
+
 BlobPtr memory_blob(std::string bytes) { return std::make_shared<MemoryBlob>(std::move(bytes)); }
 
 BlobPtr zero_blob(uint64_t size) { return std::make_shared<ZeroBlob>(size); }

@@ -35,6 +35,9 @@ class Blob {
 
 using BlobPtr = std::shared_ptr<const Blob>;
 
+// Whether `bytes` are at `offset`, which may lie outside the blob.
+bool has_at(const Blob& blob, uint64_t offset, std::string_view bytes);
+
 BlobPtr memory_blob(std::string bytes);
 BlobPtr zero_blob(uint64_t size);
 BlobPtr slice_blob(BlobPtr whole, uint64_t offset, uint64_t size);

@@ -16,11 +16,17 @@ struct Place {
 // A departure from a rule of SPEC.md.
 struct Finding {
   std::string rule;
-  std::string message;  // The cause and, where there is one, the cure.
+  std::string message;  // The cause.
   Place place;
+  std::string advice = {};  // The cure, where the finder knows one for this very fault.
+
+  std::string text() const { return advice.empty() ? message : message + "; " + advice; }
 };
 
-// Everything that ptspec throws. what() reads "FILE: PLACE: CAUSE [RULE]".
+// For bytes that no writer can have meant.
+Finding damage(std::string rule, std::string message, Place place = {});
+
+// All that the library throws. what() reads "FILE: PLACE: CAUSE; ADVICE [RULE]".
 class Error : public std::exception {
  public:
   enum class Kind {
@@ -33,7 +39,10 @@ class Error : public std::exception {
 
   Error(Kind kind, Finding finding);
 
-  static Error invalid(std::string rule, std::string message, Place place = {});
+  static Error invalid(std::string rule, std::string message, Place place = {},
+                       std::string advice = {});
+  static Error damaged(std::string rule, std::string message, Place place = {});
+  static Error truncated(const std::string& where, uint64_t offset);
   static Error limit(std::string message, Place place = {});
   static Error unsaveable(std::string rule, std::string message);
   static Error io(std::string message);
@@ -48,6 +57,7 @@ class Error : public std::exception {
   // Outer layers add what the thrower could not know. Each keeps a value that is already there.
   void set_file(const std::string& file);
   void set_place(const Place& place);
+  void set_advice(std::string advice);
 
  private:
   void compose();

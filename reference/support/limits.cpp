@@ -1,5 +1,7 @@
 #include "reference/support/limits.h"
 
+#include <fmt/format.h>
+
 #include "reference/support/error.h"
 
 namespace ptspec {
@@ -7,6 +9,18 @@ namespace ptspec {
 void refuse_objects() {
   throw Error::limit("the pickle is past the limit of " + std::to_string(limits::kObjects) +
                      " values");
+}
+
+void check_record_count(uint64_t count) {
+  if (count <= limits::kRecords) return;
+  throw Error::limit(fmt::format("there are more records than the limit of {}", limits::kRecords));
+}
+
+void check_inflated(uint64_t bytes, uint64_t file_bytes) {
+  const uint64_t most = limits::inflated_bytes(file_bytes);
+  if (bytes <= most) return;
+  throw Error::limit(fmt::format("the contents inflate past the limit of {} bytes for a file of {}",
+                                 most, file_bytes));
 }
 
 void NestingGuard::refuse() {

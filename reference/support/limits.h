@@ -37,6 +37,10 @@ namespace ptspec {
 // Throws the error for a pickle past limits::kObjects.
 [[noreturn]] void refuse_objects();
 
+// Each throws past its limit.
+void check_record_count(uint64_t count);
+void check_inflated(uint64_t bytes, uint64_t file_bytes);
+
 // Counts one level of a recursive walk while it lives, and throws past limits::kNesting.
 class NestingGuard {
  public:

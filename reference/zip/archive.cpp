@@ -29,6 +29,12 @@ bool same_record_name(std::string_view a, std::string_view b) {
   return a.size() == b.size() && !name_precedes(a, b) && !name_precedes(b, a);
 }
 
+std::string records_are(const std::vector<const Record*>& records) {
+  const size_t others = records.size() - 1;
+  return "record " + repr(records.front()->name) +
+         (others == 0 ? " is" : " and " + std::to_string(others) + " more are");
+}
+
 Archive::Archive(std::string prefix, std::vector<Record> records)
     : prefix_(std::move(prefix)), records_(std::move(records)), by_name_(records_.size()) {
   std::iota(by_name_.begin(), by_name_.end(), 0);
@@ -38,10 +44,10 @@ Archive::Archive(std::string prefix, std::vector<Record> records)
   for (size_t i = 1; i < by_name_.size(); ++i) {
     const Record& record = records_[by_name_[i]];
     if (name_precedes(records_[by_name_[i - 1]].name, record.name)) continue;
-    throw Error::invalid("zip.unique-names",
-                         "two records have the name " + repr(record.name) +
-                             ", and torch.load may take either; remove the stale duplicate",
-                         {.offset = record.header_offset});
+    throw Error::invalid(
+        "zip.unique-names",
+        "two records have the name " + repr(record.name) + ", and torch.load may take either",
+        {record.header_offset}, "remove the stale duplicate");
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,7 +19,15 @@ struct Record {
   bool compressed = false;
   uint64_t header_offset = 0;
   uint64_t data_offset = 0;
+  // Of its central entry. No value depends on them, but torch.load refuses some.
+  uint16_t flags = 0;
+  uint16_t disk = 0;
+  uint32_t external_attributes = 0;
+  std::shared_ptr<const Finding> fault = {};  // Why its data cannot be read, if it cannot.
 };
+
+// How a message about one or more records starts: "record 'data/0' and 2 more are".
+std::string records_are(const std::vector<const Record*>& records);
 
 // Whether two names are equal but for ASCII case, which torch ignores.
 bool same_record_name(std::string_view a, std::string_view b);

@@ -36,12 +36,11 @@ class CheckedBlob final : public Blob {
 
  private:
   [[noreturn]] void refuse(uint32_t crc) const {
-    throw Error::invalid(
-        "zip.crc",
-        fmt::format("record {} has CRC-32 {:08x}, but the archive says {:08x}: it was damaged "
-                    "after it was saved, so fetch or save the file again",
-                    repr(claim_.record), crc, claim_.crc),
-        {.offset = claim_.offset});
+    throw Error::invalid("zip.crc",
+                         fmt::format("record {} has CRC-32 {:08x}, but the archive says {:08x}",
+                                     repr(claim_.record), crc, claim_.crc),
+                         {claim_.offset},
+                         "it was damaged after it was saved, so download or save the file again");
   }
 
   BlobPtr bytes_;

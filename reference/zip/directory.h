@@ -6,14 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "reference/repair/repair_log.h"
 #include "reference/support/blob.h"
 
-// Finds where things lie in a ZIP file, which libzip does not tell. It runs first, so that a fault
-// gets a place and libzip allocates for no count that the file cannot back.
-//
-// A structure is "plain" when it uses nothing of ZIP beyond what torch writes below 4 GiB. libzip
-// could then say no more of it than the scanner does.
+// The central directory of a ZIP file, as miniz reads it for torch.load. A general ZIP library sees
+// some archives otherwise: it renames an entry by an extra field, or refuses a name that is not
+// UTF-8. Here a name is its bytes, and no extra field counts but the zip64 one.
 namespace ptspec::zip {
 
 struct Directory {
@@ -22,26 +19,26 @@ struct Directory {
   uint64_t offset = 0;
   uint64_t size = 0;
   uint64_t count = 0;
-  bool plain = false;  // Of the end records.
 };
 
-struct Extent {
-  uint64_t header_offset = 0;
-  uint64_t data_offset = 0;
-  uint64_t stored_size = 0;
-  uint32_t crc = 0;
-  bool plain = false;  // Of its entry in the directory.
+struct CentralEntry {
   std::string name;
+  uint16_t flags = 0;
+  uint16_t method = 0;
+  uint32_t crc = 0;
+  uint64_t size = 0;
+  uint64_t stored_size = 0;
+  uint16_t disk = 0;
+  uint32_t external_attributes = 0;
+  uint64_t header_offset = 0;
+  uint64_t entry_offset = 0;  // Of this entry itself.
 };
 
 // From the last end record that leads to a directory.
 std::optional<Directory> find_directory(const Blob& file);
 
-// One for each entry, in the directory's order. `archive` starts where the archive does.
-std::vector<Extent> scan_extents(const Blob& archive, const Directory& directory, RepairLog& log);
-
-// Whether `bytes` are at `offset`, which may lie outside the file.
-bool has_at(const Blob& file, uint64_t offset, std::string_view bytes);
+// In the directory's order. `archive` starts where the archive does.
+std::vector<CentralEntry> read_directory(const Blob& archive, const Directory& directory);
 
 // The contents of the zip64 field among a header's extra fields.
 std::optional<std::string_view> find_zip64_extra(std::string_view extras);

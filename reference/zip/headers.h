@@ -28,6 +28,13 @@ inline constexpr uint64_t kMax16 = 0xFFFF;
 inline constexpr uint64_t kMax32 = 0xFFFF'FFFF;
 
 inline constexpr uint16_t kZip64ExtraId = 1;
+
+// Methods
+inline constexpr uint16_t kStored = 0;
+inline constexpr uint16_t kDeflate = 8;
+
+// Flags
+inline constexpr uint16_t kEncrypted = 0x0001;
 inline constexpr uint16_t kHasDescriptor = 0x0008;
 inline constexpr uint16_t kUtf8Names = 0x0800;
 

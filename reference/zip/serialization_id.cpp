@@ -126,7 +126,7 @@ std::string format_serialization_id(uint64_t name_hash, uint64_t crc_hash) {
 std::optional<Host> detect_host(const Archive& archive) {
   constexpr size_t kHalf = 20;
   const Record* id = archive.find(".data/serialization_id");
-  if (id == nullptr || id->data->size() != 2 * kHalf) return std::nullopt;
+  if (id == nullptr || id->fault || id->data->size() != 2 * kHalf) return std::nullopt;
   const std::string claimed = id->data->read(0, kHalf);
 
   std::vector<std::string_view> names;

@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "reference/repair/input.h"
+#include "reference/load.h"
 #include "reference/zip/string_hash.h"
 #include "reference/zip/testing.h"
 

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "reference/io/file.h"
-#include "reference/repair/input.h"
+#include "reference/load.h"
 #include "reference/zip/crc.h"
 #include "reference/zip/headers.h"
 #include "reference/zip/serialization_id.h"

@@ -8,7 +8,8 @@
 
 #include "conformance/check/weights_only/invariants.h"
 #include "conformance/check/weights_only/unpickler.h"
-#include "reference/repair/input.h"
+#include "reference/io/spool.h"
+#include "reference/load.h"
 #include "reference/repair/layout.h"
 #include "reference/repair/members.h"
 #include "reference/support/endian.h"
@@ -124,6 +125,7 @@ class ZipLoad {
     const std::string name = "data/" + id.key;
     const Record* record = last_storage_ = archive_.find_after(last_storage_, name);
     if (record == nullptr) refuse("storage.record", "there is no record " + repr(name));
+    if (record->fault) throw Error(Error::Kind::Invalid, *record->fault);
     Ref& known = loaded_[static_cast<size_t>(record - archive_.records().data())];
     if (known) return known;
     const uint64_t bytes = bytes_of(heap_, id.count, id.dtype);
@@ -212,8 +214,8 @@ class LegacyLoad {
 
 // torch takes either copy of a name. This takes the shortest, with which it is likeliest to fail.
 Archive open_with_duplicates(const BlobPtr& file) {
-  RepairLog log(Repair::No, file->size());
-  Members members = zip_members(file, log);
+  RepairLog log;
+  Members members = zip_members(file, make_spool(), log);
   Members kept;
   std::unordered_map<std::string, size_t> places;
   for (Record& member : members) {

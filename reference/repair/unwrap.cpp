@@ -1,11 +1,10 @@
-#include "reference/repair/input.h"
+#include "reference/repair/unwrap.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "reference/io/file.h"
 #include "reference/repair/identify.h"
 #include "reference/repair/layout.h"
 #include "reference/repair/members.h"
@@ -14,6 +13,7 @@
 #include "reference/support/text.h"
 #include "reference/zip/crc.h"
 #include "reference/zip/directory.h"
+#include "reference/zip/reader.h"
 
 namespace ptspec {
 namespace {
@@ -38,16 +38,16 @@ BlobPtr only_checkpoint_among(Members members, std::string_view format, RepairLo
   return found->data;
 }
 
-BlobPtr unwrap_gzip(const Blob& file, RepairLog& log) {
+BlobPtr unwrap_gzip(const Blob& file, const std::shared_ptr<Scratch>& scratch, RepairLog& log) {
   const std::string head = gunzip_head(file, kHeadSize);
   if (identify(head) == FileFormat::Other) {
     throw Error::invalid("file.kind", "this is a gzip file. Of what it holds: " +
-                                          explain_other_file(head).finding().message);
+                                          explain_other_file(head).finding().text());
   }
   const bool tar = identify(head) == FileFormat::Tar;
   log.repair({"file.kind",
               tar ? "this is a tar archive compressed with gzip" : "this is compressed with gzip"});
-  return gunzip(file, log);
+  return gunzip(file, scratch);
 }
 
 FileFormat format_of(const Blob& file) {
@@ -59,23 +59,10 @@ FileFormat format_of(const Blob& file) {
   throw explain_other_file(head);
 }
 
-// Any project may have a data.pkl, but only torch puts one of these beside it.
-bool is_unzipped(const std::filesystem::path& folder) {
-  std::error_code failure;
-  const auto has = [&](const char* name) { return exists(folder / name, failure); };
-  return has("data.pkl") && (has("version") || has(".data/version") || has("byteorder"));
-}
-
-// The folder that has the records: the one given, or the top folder that unzipping made in it.
-std::filesystem::path find_unzipped(const std::filesystem::path& folder) {
-  if (is_unzipped(folder)) return folder;
-  std::error_code failure;
-  std::vector<std::filesystem::path> found;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, failure)) {
-    if (is_unzipped(entry.path())) found.push_back(entry.path());
-  }
-  if (found.size() == 1) return found[0];
-  throw Error::io("this is a folder (directory), not a file; name a checkpoint in it");
+uint64_t readable_bytes(const Members& members) {
+  uint64_t total = 0;
+  for (const Record& member : members) total += member.fault ? 0 : member.data->size();
+  return total;
 }
 
 Input open_tarred_records(Members members, RepairLog& log) {
@@ -84,43 +71,31 @@ Input open_tarred_records(Members members, RepairLog& log) {
               "file itself"});
   for (Record& member : members) member.crc = crc_of(*member.data);
   Archive archive = arrange_records(std::move(members), log);
-  return {.archive = std::move(archive), .findings = log.take_findings()};
-}
-
-Input open_folder(const std::filesystem::path& path, Repair repair) {
-  const std::filesystem::path folder = std::filesystem::canonical(find_unzipped(path));
-  RepairLog log(repair, 0);
-  log.repair({"file.kind",
-              "this is a folder that holds an unzipped checkpoint, and torch.load wants the ZIP "
-              "file itself"});
-  Members members = folder_members(folder);
-  for (Record& member : members) member.name.insert(0, folder.filename().string() + "/");
-  refuse_other_torch_archive(members, FileFormat::Zip);
-  if (!has_checkpoint_records(members)) throw Error::io("data.pkl in this folder is not a file");
-  Archive archive = arrange_records(std::move(members), log);
-  return {.archive = std::move(archive), .findings = log.take_findings()};
+  return {.archive = std::move(archive), .findings = std::move(log.findings)};
 }
 
 }  // namespace
 
-Input open_input(const BlobPtr& file, Repair repair) {
-  RepairLog log(repair, file->size());
+Input unwrap_file(const BlobPtr& file, Repair repair, const MakeScratch& make_scratch) {
+  RepairLog log{repair};
   BlobPtr inner = file;
   for (size_t wrappers = 0; wrappers <= limits::kWrappers; ++wrappers) {
     const FileFormat format = format_of(*inner);
-    if (format == FileFormat::Legacy) return {.legacy = inner, .findings = log.take_findings()};
+    if (format == FileFormat::Legacy) return {.legacy = inner, .findings = std::move(log.findings)};
     if (format == FileFormat::Gzip) {
-      inner = unwrap_gzip(*inner, log);
+      inner = unwrap_gzip(*inner, make_scratch(), log);
+      check_inflated(inner->size(), file->size());
       continue;
     }
     const bool zipped = format == FileFormat::Zip;
-    Members members = zipped ? zip_members(inner, log) : tar_members(inner);
+    Members members = zipped ? zip_members(inner, make_scratch(), log) : tar_members(inner);
+    if (inner != file) check_inflated(readable_bytes(members), file->size());
     refuse_other_torch_archive(members, format);
     if (has_checkpoint_records(members)) {
       if (!zipped) return open_tarred_records(std::move(members), log);
       Archive archive = arrange_records(std::move(members), log);
-      note_placement(archive, log);
-      return {.archive = std::move(archive), .findings = log.take_findings()};
+      zip::note_placement(archive, log.findings);
+      return {.archive = std::move(archive), .findings = std::move(log.findings)};
     }
     inner = only_checkpoint_among(std::move(members), zipped ? "ZIP" : "tar", log);
   }
@@ -128,18 +103,16 @@ Input open_input(const BlobPtr& file, Repair repair) {
                                  limits::kWrappers));
 }
 
-BlobPtr open_checkpoint_file(const std::filesystem::path& path) {
-  std::error_code reported_by_open;
-  if (std::filesystem::is_directory(path, reported_by_open)) open_input(path, Repair::No);
-  return open_file(path);
-}
-
-Input open_input(const std::filesystem::path& path, Repair repair) {
-  return about_file(path.string(), [&] {
-    std::error_code reported_by_open;
-    if (std::filesystem::is_directory(path, reported_by_open)) return open_folder(path, repair);
-    return open_input(open_file(path), repair);
-  });
+Input unwrap_folder(const std::function<Members()>& list, Repair repair) {
+  RepairLog log{repair};
+  log.repair({"file.kind",
+              "this is a folder that holds an unzipped checkpoint, and torch.load wants the ZIP "
+              "file itself"});
+  Members members = list();
+  refuse_other_torch_archive(members, FileFormat::Zip);
+  if (!has_checkpoint_records(members)) throw Error::io("data.pkl in this folder is not a file");
+  Archive archive = arrange_records(std::move(members), log);
+  return {.archive = std::move(archive), .findings = std::move(log.findings)};
 }
 
 }  // namespace ptspec

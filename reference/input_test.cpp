@@ -1,9 +1,8 @@
-#include "reference/repair/input.h"
-
 #include <gmock/gmock.h>
 
+#include "reference/io/spool.h"
+#include "reference/load.h"
 #include "reference/repair/libzip_archive.h"
-#include "reference/zip/directory.h"
 #include "reference/zip/headers.h"
 #include "reference/zip/testing.h"
 
@@ -38,67 +37,21 @@ void expect_sample_records(const Input& input) {
   }
 }
 
-TEST(ZipScanner, FindsTheBytesThatLibzipReads) {
-  NamedBytes records;
+TEST(OpenInput, FindsTheBytesThatLibzipReads) {
+  NamedBytes records = {{"data.pkl", "N."}};
   for (size_t i = 0; i < 70; ++i) {
     records.emplace_back(std::string(i + 1, 'n'), std::string(i * i, static_cast<char>(i)));
   }
   for (const uint64_t alignment : {1, 64, 100}) {
     const BlobPtr file = memory_blob(zip_of(records, {.alignment = alignment}));
-    RepairLog log(Repair::No, file->size());
-    const auto extents = zip::scan_extents(*file, *zip::find_directory(*file), log);
+    const std::vector<Record> ours = open_input(file, Repair::No).archive->records();
+    ASSERT_EQ(ours.size(), records.size() + 1);
     const LibzipArchive libzip(file);
-    ASSERT_EQ(extents.size(), libzip.count());
-    for (size_t i = 0; i < extents.size(); ++i) {
-      EXPECT_EQ(file->read(extents[i].data_offset, extents[i].stored_size),
-                libzip.inflate(i, 0)->read_all());
+    for (size_t i = 0; i < ours.size(); ++i) {
+      EXPECT_EQ(ours[i].data->read_all(),
+                libzip.entry(i, {ours[i].data->size()}, make_spool())->read_all());
     }
   }
-}
-
-// The entries of a file that would be read without libzip; nothing for any other file.
-std::optional<std::vector<zip::Extent>> plain_extents(const BlobPtr& file) {
-  const auto directory = zip::find_directory(*file);
-  if (!directory || !directory->plain) return std::nullopt;
-  RepairLog log(Repair::No, file->size());
-  try {
-    auto extents = zip::scan_extents(*file, *directory, log);
-    if (std::ranges::all_of(extents, &zip::Extent::plain)) return extents;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-  return std::nullopt;
-}
-
-void expect_libzip_lists(const BlobPtr& file, const std::vector<zip::Extent>& extents) {
-  const LibzipArchive libzip(file);
-  ASSERT_EQ(libzip.count(), extents.size());
-  for (size_t i = 0; i < extents.size(); ++i) {
-    const LibzipArchive::Entry entry = libzip.entry(i);
-    const zip::Extent& ours = extents[i];
-    EXPECT_EQ(std::tie(entry.name, entry.crc, entry.size, entry.stored_size),
-              std::tie(ours.name, ours.crc, ours.stored_size, ours.stored_size));
-    EXPECT_TRUE(entry.method == 0 && !entry.encrypted);
-  }
-}
-
-TEST(ZipScanner, CallsPlainOnlyWhatLibzipListsAlike) {
-  const std::string sound = zip_of(kSampleRecords, {.prefix = "modèle"});
-  EXPECT_TRUE(plain_extents(memory_blob(sound)));
-  int still_plain = 0;
-  for (size_t at = sound.find(zip::kCentralEntry); at < sound.size(); ++at) {
-    for (unsigned bit = 0; bit < 8; ++bit) {
-      std::string changed = sound;
-      changed[at] = static_cast<char>(changed[at] ^ 1U << bit);
-      const BlobPtr file = memory_blob(changed);
-      const auto extents = plain_extents(file);
-      if (!extents) continue;
-      SCOPED_TRACE(testing::Message() << "bit " << bit << " of byte " << at);
-      expect_libzip_lists(file, *extents);
-      ++still_plain;
-    }
-  }
-  EXPECT_GT(still_plain, 100);  // Dates, attributes, CRCs and most of a name may be anything.
 }
 
 TEST(OpenInput, FindsNothingWrongWithOurOwnArchive) {
