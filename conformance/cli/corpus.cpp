@@ -89,14 +89,14 @@ struct CorpusExportOptions {
 int export_cases(const CorpusExportOptions& options) {
   if (options.folder.empty()) throw Error::usage("the folder's name is empty");
   const corpus::Corpus all = corpus::open();
-  std::vector<std::string> ids;
+  const std::vector<corpus::Case> chosen = filtered_cases(all, options.filter);
   size_t left = 0;
-  for (const corpus::Case& item : filtered_cases(all, options.filter)) {
-    ids.push_back(item.id);
+  for (const corpus::Case& item : chosen) {
     if (!options.large && all.find(item.id) == nullptr) ++left;
   }
-  export_to(all, ids, options.large ? corpus::Large::Make : corpus::Large::Leave, options.folder);
-  fmt::print("exported {} cases to {}{}\n", ids.size() - left, printable(options.folder),
+  export_to(all, chosen, options.large ? corpus::Large::Make : corpus::Large::Leave,
+            options.folder);
+  fmt::print("exported {} cases to {}{}\n", chosen.size() - left, printable(options.folder),
              left == 0 ? "" : fmt::format("; --large would make {} more", left));
   return kExitFine;
 }

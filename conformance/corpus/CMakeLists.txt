@@ -1,4 +1,5 @@
-ptspec_part(corpus PUBLIC ptspec_support)
+ptspec_part(corpus PUBLIC ptspec_features ptspec_support
+  PRIVATE ptspec_check ptspec_description ptspec_trace)
 set_source_files_properties(locate.cpp PROPERTIES
   COMPILE_DEFINITIONS PTSPEC_CHECKOUT="${PROJECT_SOURCE_DIR}"
   SKIP_UNITY_BUILD_INCLUSION ON)

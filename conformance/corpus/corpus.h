@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "conformance/features/features.h"
 #include "reference/torch/tensors.h"
 
 // The golden corpus, as its manifest lists it. corpus/README.md has the format.
@@ -23,17 +25,11 @@ enum class Expect : uint8_t {
   Either,   // May be refused, but never misread.
 };
 
-enum class Tier : uint8_t { Core, Extended, Exotic };
-
 std::string_view to_string(Expect expect);
-std::string_view to_string(Tier tier);
 
-// Something that an implementation may declare it lacks.
-struct FeatureTag {
-  std::string name;
-  Tier tier = Tier::Core;  // No case that has the feature is in a lower tier.
-  std::string meaning;
-};
+using tags::Tier;
+using tags::to_string;
+using FeatureTag = tags::Tag;
 
 // A row of the adapter protocol.
 struct ExpectedTensor {
@@ -50,6 +46,39 @@ struct Answer {
   std::string description;              // For description::parse. Empty when the case has none.
   // The further rows for what is inside objects. No path is in both lists.
   std::vector<ExpectedTensor> object_tensors;
+  // Of an on-demand case: the offset and the hex digits of each part of its file that is not zeros.
+  std::vector<std::pair<uint64_t, std::string>> extents;
+};
+
+// What a user's case was made from, and so how to make it again.
+struct Source {
+  enum class Kind : uint8_t {
+    File,        // A checkpoint that was added as it is.
+    Expression,  // The case's `expression`.
+    Script,      // An entry of the dict `cases` in a Python file.
+    Random,
+  };
+  Kind kind = Kind::File;
+
+  // For the two that torch saves.
+  int protocol = 2;
+  bool legacy = false;
+  std::string script;  // Its name in the corpus's folder sources/.
+  std::string key;
+
+  // For a random one: the options of `corpus random`, and its place in the series.
+  uint64_t seed = 0;
+  uint64_t index = 0;
+  std::vector<std::string> features;
+  std::vector<std::string> without;
+  std::string profile;
+};
+
+// What an export says about one implementation, so that its own tests need no baseline.
+struct Marks {
+  std::vector<std::string> unsupported;  // Features of the case that it declares it lacks.
+  std::string known_failure;             // The baseline's verdict, or "any". Empty if not listed.
+  bool newer_than_baseline = false;
 };
 
 struct Case {
@@ -79,6 +108,9 @@ struct Case {
   // The id of the nearest valid case without this one's feature or fault. It is empty for the
   // plainest case and in a corpus of 0.1.0, and an export may have left that case out.
   std::string control;
+
+  std::optional<Source> source;  // Absent for ptspec's own cases.
+  Marks marks;
 
   bool has_feature(std::string_view name) const;
   bool cites(std::string_view rule) const;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
 #include <vector>
 
 #include "conformance/corpus/corpus.h"
@@ -11,10 +10,10 @@ namespace ptspec::corpus {
 // What becomes of the cases that are too large to keep.
 enum class Large : bool { Leave, Make };
 
-// Makes `folder`, which must be new or empty, a corpus of those cases of `corpus` that `ids` names.
+// Makes `folder`, which must be new or empty, a corpus of `cases`, which are from `corpus`.
 // It appears whole or not at all. With Large::Make, the on-demand cases become ordinary ones, whose
 // files are holes but for a few kilobytes. Throws Error.
-void export_to(const Corpus& corpus, const std::vector<std::string>& ids, Large large,
+void export_to(const Corpus& corpus, const std::vector<Case>& cases, Large large,
                const std::filesystem::path& folder);
 
 }  // namespace ptspec::corpus

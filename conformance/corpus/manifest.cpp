@@ -1,3 +1,7 @@
+// Reading the JSON files of a corpus. manifest_text.cpp writes them.
+
+#include "conformance/corpus/manifest.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,7 +12,6 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "conformance/corpus/corpus.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 
@@ -18,13 +21,17 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr std::array<std::string_view, 3> kExpectNames = {"valid", "invalid", "either"};
-constexpr std::array<std::string_view, 3> kTierNames = {"core", "extended", "exotic"};
 
-template <class Enum>
-Enum enumerator(const std::array<std::string_view, 3>& names, const std::string& name) {
+template <class Enum, size_t N>
+Enum enumerator(const std::array<std::string_view, N>& names, const std::string& name) {
   const auto* found = std::ranges::find(names, name);
   if (found == names.end()) throw std::runtime_error("did not expect " + repr(name));
   return static_cast<Enum>(found - names.begin());
+}
+
+Tier tier_from(const std::string& name) {
+  if (const std::optional<Tier> tier = tags::tier_named(name)) return *tier;
+  throw std::runtime_error("did not expect " + repr(name));
 }
 
 // Gives what `convert` makes of a JSON file of the corpus, and names the file in any error.
@@ -53,11 +60,26 @@ std::string checked_id(const std::string& id) {
   throw std::runtime_error(repr(id) + " is not a case id");
 }
 
+std::optional<Source> source_from(const Json& entry) {
+  if (!entry.contains("source")) return std::nullopt;
+  const Json& json = entry.at("source");
+  return Source{.kind = enumerator<Source::Kind>(kSourceKindNames, json.at("kind")),
+                .protocol = json.value("protocol", 2),
+                .legacy = json.value("legacy", false),
+                .script = json.contains("script") ? checked_id(json.at("script")) : "",
+                .key = json.value("key", ""),
+                .seed = json.value("seed", uint64_t{0}),
+                .index = json.value("index", uint64_t{0}),
+                .features = json.value("features", Json::array()),
+                .without = json.value("without", Json::array()),
+                .profile = json.value("profile", "")};
+}
+
 Case case_from(const Json& json, const std::filesystem::path& folder) {
   const std::string id = checked_id(json.at("id"));
   return {.id = id,
           .expect = enumerator<Expect>(kExpectNames, json.at("expect")),
-          .tier = enumerator<Tier>(kTierNames, json.at("tier")),
+          .tier = tier_from(json.at("tier")),
           .features = json.at("features"),
           .rules = json.at("rules"),
           .catches = json.at("catches"),
@@ -71,45 +93,60 @@ Case case_from(const Json& json, const std::filesystem::path& folder) {
           .json = folder / (id + ".json"),
           .size = json.at("size"),
           .sha256 = json.at("sha256"),
-          .json_sha256 = json.at("json_sha256"),
+          .json_sha256 = json.value("json_sha256", ""),
           .added = json.value("added", std::string(kFirstRelease)),
-          .control = json.value("control", "")};
+          .control = json.value("control", ""),
+          .source = source_from(json),
+          .marks = {json.value("unsupported", Json::array()), json.value("known_failure", ""),
+                    json.value("newer_than_baseline", false)}};
 }
 
 ExpectedTensor tensor_from(const Json& json) {
   ExpectedTensor tensor{
       .dtype = json.at("dtype"), .shape = json.at("shape"), .sha256 = json.at("sha256")};
   for (const Json& step : json.at("path")) {
+    const Json& text = step.is_object() ? step.at("int") : step;
     tensor.path.push_back(
-        {step.is_string() ? step.get<std::string>() : step.dump(), !step.is_string()});
+        {text.is_string() ? text.get<std::string>() : text.dump(), !step.is_string()});
   }
   if (json.contains("hex")) tensor.hex = json.at("hex").get<std::string>();
   return tensor;
 }
 
+Answer answer_from(const Json& all) {
+  Answer answer;
+  for (const Json& row : all.at("tensors")) answer.tensors.push_back(tensor_from(row));
+  for (const Json& row : all.value("object_tensors", Json::array())) {
+    answer.object_tensors.push_back(tensor_from(row));
+  }
+  for (const Json& extent : all.value("extents", Json::array())) {
+    answer.extents.emplace_back(extent.at("offset"), extent.at("hex"));
+  }
+  if (!all.at("description").is_null()) {
+    answer.description = all.at("description").dump(-1, ' ', true);
+  }
+  return answer;
+}
+
 }  // namespace
 
 std::string_view to_string(Expect expect) { return kExpectNames.at(static_cast<size_t>(expect)); }
-std::string_view to_string(Tier tier) { return kTierNames.at(static_cast<size_t>(tier)); }
 
-Answer Case::read_answer() const {
-  return read_versioned(json, [](const Json& all) {
-    Answer answer;
-    for (const Json& row : all.at("tensors")) answer.tensors.push_back(tensor_from(row));
-    for (const Json& row : all.value("object_tensors", Json::array())) {
-      answer.object_tensors.push_back(tensor_from(row));
-    }
-    if (!all.at("description").is_null()) answer.description = all.at("description").dump();
-    return answer;
-  });
+Answer Case::read_answer() const { return read_versioned(json, answer_from); }
+
+MadeCase read_case(const std::filesystem::path& path) {
+  MadeCase made = read_versioned(
+      path, [](const Json& all) { return MadeCase{case_from(all, {}), answer_from(all)}; });
+  made.item.json = path;
+  made.item.file = std::filesystem::path(path).replace_extension(".pt");
+  return made;
 }
 
 Corpus open(const std::filesystem::path& folder) {
   return read_versioned(folder / "manifest.json", [&](const Json& json) {
     Corpus corpus{.folder = folder, .torch = json.at("torch"), .preamble = json.at("preamble")};
     for (const Json& tag : json.at("features")) {
-      corpus.features.push_back(
-          {tag.at("name"), enumerator<Tier>(kTierNames, tag.at("tier")), tag.at("meaning")});
+      corpus.features.push_back({tag.at("name"), tier_from(tag.at("tier")), tag.at("meaning")});
     }
     for (const Json& item : json.at("cases")) corpus.cases.push_back(case_from(item, folder));
     for (const Json& item : json.at("on_demand")) {
