@@ -5,19 +5,40 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "conformance/cli/commands.h"
+#include "conformance/cli/progress.h"
 #include "conformance/support/markup.h"
 #include "conformance/support/sha256.h"
 #include "reference/load.h"
-#include "reference/object/walk.h"
 #include "reference/support/text.h"
+#include "reference/torch/numpy.h"
 #include "reference/torch/values.h"
 
 namespace ptspec::cli {
 namespace {
 
+struct TensorsOptions {
+  std::string file;
+  bool objects = false;
+};
+
 using Digests = std::map<const Tensor*, std::string>;
+
+ObjectTensors find_rows(const Checkpoint& checkpoint, bool objects) {
+  if (!objects)
+    return {Graph::on_top_of(checkpoint.graph), list_tensors(checkpoint.graph, checkpoint.root)};
+  ObjectTensors found = list_object_tensors(checkpoint.graph, checkpoint.root);
+  // A row is only text, so it can also name a dtype that torch lacks.
+  for (FoundTensor& other : found.others) {
+    if (const std::optional<NumpyArray> array = as_numpy_array(found.graph, other.ref)) {
+      other.dense = &found.graph.get<Tensor>(add_as_tensor(found.graph, *array));
+      found.rows.push_back(other);
+    }
+  }
+  return found;
+}
 
 // Once for each tensor, however many paths lead to it.
 Digests digests_of(const Graph& graph, const std::vector<FoundTensor>& found) {
@@ -35,42 +56,86 @@ Digests digests_of(const Graph& graph, const std::vector<FoundTensor>& found) {
   return digests;
 }
 
-void print_tensor_row(const FoundTensor& row, const std::string& digest) {
+void print_tensor_row(const Graph& graph, const FoundTensor& row, const std::string& digest) {
   std::vector<std::string> path;
   path.reserve(row.path.size());
   for (const PathElement& element : row.path) {
     path.push_back(element.is_integer ? element.text : json_quote(element.text));
   }
+  const std::optional<NumpyArray> array = as_numpy_array(graph, row.ref);
   fmt::print(R"({{"path": [{}], "dtype": "{}", "shape": [{}], "sha256": "{}"}}{})",
-             fmt::join(path, ", "), to_string(row.dense->dtype), fmt::join(row.dense->size, ", "),
-             digest, '\n');
+             fmt::join(path, ", "), array ? array->dtype : to_string(row.dense->dtype),
+             fmt::join(array ? array->size : row.dense->size, ", "), digest, '\n');
+}
+
+struct Unlisted {
+  size_t in_objects = 0;
+  size_t arrays = 0;
+  size_t not_dense = 0;
+};
+
+Unlisted count_unlisted(const Checkpoint& checkpoint, const std::vector<FoundTensor>& rows) {
+  const Graph& graph = checkpoint.graph;
+  std::set<Ref> listed;
+  for (const FoundTensor& row : rows) listed.insert(row.ref);
+  Unlisted count;
+  for (const Ref ref : distinct_tensors(graph, checkpoint.root)) {
+    if (listed.contains(ref)) continue;
+    const Ref inner = unwrap_tensor(graph, ref);
+    const auto* tensor = graph.get_if<Tensor>(inner);
+    const bool dense = tensor != nullptr && !tensor->quantizer;
+    ++(!inner ? count.arrays : dense ? count.in_objects : count.not_dense);
+  }
+  return count;
+}
+
+std::string unlisted_text(const Unlisted& count) {
+  const auto some = [](size_t number, std::string_view one, std::string_view many) {
+    return fmt::format("{} {}", number, number == 1 ? one : many);
+  };
+  std::vector<std::string> with_flag;
+  if (count.in_objects != 0)
+    with_flag.push_back(
+        some(count.in_objects, "tensor inside an object", "tensors inside objects"));
+  if (count.arrays != 0) with_flag.push_back(some(count.arrays, "numpy array", "numpy arrays"));
+  std::vector<std::string> parts;
+  if (!with_flag.empty())
+    parts.push_back(fmt::format("--objects lists {}", fmt::join(with_flag, " and ")));
+  if (count.not_dense != 0) {
+    parts.push_back("`ptspec inspect` shows " + some(count.not_dense, "tensor that is not dense",
+                                                     "tensors that are not dense"));
+  }
+  if (parts.empty()) return "";
+  return fmt::format("not listed: {} more; {}", count.in_objects + count.arrays + count.not_dense,
+                     fmt::join(parts, "; "));
 }
 
 // Or a whole pickled module would seem to be empty.
 void tell_of_unlisted(const std::string& file, const Checkpoint& checkpoint,
-                      const Digests& listed) {
-  const Graph& graph = checkpoint.graph;
-  const auto count = std::ranges::count_if(reachable(graph, checkpoint.root), [&](Ref ref) {
-    const auto* tensor = graph.get_if<Tensor>(ref);
-    return tensor != nullptr && !listed.contains(tensor);
-  });
-  if (count == 0) return;
+                      const std::vector<FoundTensor>& rows) {
+  std::string text;
+  try {
+    text = unlisted_text(count_unlisted(checkpoint, rows));
+  } catch (const Error& error) {
+    // The rows that were asked for are complete, so this is no failure.
+    if (error.kind() != Error::Kind::Limit) throw;
+    text = "the objects were not searched for more tensors: " + error.finding().message;
+  }
+  if (text.empty()) return;
   std::fflush(stdout);
-  fmt::print(stderr,
-             "ptspec: {}: not listed: {} more, inside objects or in tensors that are not dense; "
-             "`ptspec dump` shows them\n",
-             printable(file), count);
+  fmt::print(stderr, "ptspec: {}: {}\n", printable(file), text);
 }
 
 // Nothing is printed until the whole file has proved sound.
-int print_tensors(const std::string& file) {
-  return about_file(file, [&] {
-    const Checkpoint checkpoint = load(file);
-    const std::vector<FoundTensor> found = list_tensors(checkpoint.graph, checkpoint.root);
-    const Digests digests = digests_of(checkpoint.graph, found);
+int print_tensors(const TensorsOptions& options) {
+  return about_file(options.file, [&] {
+    const Checkpoint checkpoint = load(options.file, {.on_read = show_progress});
+    const ObjectTensors found = find_rows(checkpoint, options.objects);
+    const Digests digests = digests_of(found.graph, found.rows);
     verify_storages(checkpoint);
-    for (const FoundTensor& row : found) print_tensor_row(row, digests.at(row.dense));
-    tell_of_unlisted(file, checkpoint, digests);
+    for (const FoundTensor& row : found.rows)
+      print_tensor_row(found.graph, row, digests.at(row.dense));
+    tell_of_unlisted(options.file, checkpoint, found.rows);
     return kExitFine;
   });
 }
@@ -78,12 +143,14 @@ int print_tensors(const std::string& file) {
 }  // namespace
 
 void add_tensors(Command& ptspec) {
-  const auto file = std::make_shared<std::string>();
+  const auto options = std::make_shared<TensorsOptions>();
   ptspec
       .subcommand("tensors", "List a file's dense tensors, as rows of the adapter protocol",
                   "ptspec tensors model.pt")
-      .option("file", "FILE", *file, "The checkpoint", Need::Required)
-      .action([file] { return print_tensors(*file); });
+      .option("file", "FILE", options->file, "The checkpoint", Need::Required)
+      .flag("--objects", options->objects,
+            "Also list numpy arrays, and tensors inside modules and other objects")
+      .action([options] { return print_tensors(*options); });
 }
 
 }  // namespace ptspec::cli

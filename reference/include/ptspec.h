@@ -7,5 +7,6 @@
 #include "reference/object/walk.h"
 #include "reference/save.h"
 #include "reference/torch/dtype.h"
+#include "reference/torch/numpy.h"
 #include "reference/torch/tensors.h"
 #include "reference/torch/values.h"

@@ -40,7 +40,11 @@ class SwappedBlob final : public Blob {
 
 BlobPtr swap_byte_order(BlobPtr data, DType dtype) {
   const DTypeInfo& facts = info(dtype);
-  const size_t width = facts.number == Number::Complex ? facts.itemsize / 2 : facts.itemsize;
+  const size_t parts = facts.number == Number::Complex ? 2 : 1;
+  return swap_byte_order(std::move(data), facts.itemsize / parts);
+}
+
+BlobPtr swap_byte_order(BlobPtr data, size_t width) {
   return width == 1 ? data : std::make_shared<SwappedBlob>(std::move(data), width);
 }
 

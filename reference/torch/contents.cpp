@@ -29,6 +29,18 @@ Ref initial_contents(const Graph& graph, const Object& object) {
   return type->module == "torch.return_types" ? args[0] : Ref{};
 }
 
+// A deque has items but is no list, and an OrderedDict's argument is a list of pairs.
+bool from_collections(const Graph& graph, const Object& object) {
+  const auto* type = graph.get_if<Global>(object.callable);
+  return type != nullptr && type->module == "collections";
+}
+
+// A namedtuple gives its fields as the arguments of __new__.
+bool like_namedtuple(const Graph& graph, const Object& object) {
+  return object.how == Object::How::New && object.listitems.empty() && object.dictitems.empty() &&
+         !from_collections(graph, object);
+}
+
 // Keys that Python holds equal: 1, 1.0 and True are one key. Other kinds go by identity here.
 using KeyValue = std::variant<std::string_view, int64_t, std::pair<Kind, std::string_view>, Ref>;
 
@@ -113,13 +125,16 @@ std::span<const Ref> sequence_items(const Graph& graph, Ref ref) {
   ref = untagged(graph, ref);
   const auto* object = graph.get_if<Object>(ref);
   if (object == nullptr) return builtin_items(graph, ref);
-  // A deque has items but is no list, and an OrderedDict's argument is a list of pairs.
-  const auto* type = graph.get_if<Global>(object->callable);
-  if (type != nullptr && type->module == "collections") return {};
+  if (from_collections(graph, *object)) return {};
   if (!object->listitems.empty()) return object->listitems;
-  // A namedtuple gives its fields as the arguments of __new__.
-  const bool like_namedtuple = object->how == Object::How::New && object->dictitems.empty();
-  return builtin_items(graph, like_namedtuple ? object->args : initial_contents(graph, *object));
+  return builtin_items(
+      graph, like_namedtuple(graph, *object) ? object->args : initial_contents(graph, *object));
+}
+
+bool filled_from_arguments(const Graph& graph, const Object& object) {
+  const Ref initial = initial_contents(graph, object);
+  return like_namedtuple(graph, object) || graph.get_if<Dict>(initial) != nullptr ||
+         !builtin_items(graph, initial).empty();
 }
 
 }  // namespace ptspec

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "reference/object/graph.h"
+
+// numpy's arrays and scalars. In a graph they stay the calls that the file has.
+namespace ptspec {
+
+// An array of bools or numbers, as the file stores it.
+struct NumpyArray {
+  std::string dtype;  // "float32". Only "float128" and the like are no DType.
+  size_t itemsize = 0;
+  bool big_endian = false;
+  Dims size;
+  Dims stride;  // In elements.
+  Ref data;
+};
+
+// Absent for anything else, such as an array of strings.
+std::optional<NumpyArray> as_numpy_array(const Graph& graph, Ref ref);
+// A number such as numpy.float64(0.5), as an array of rank 0.
+std::optional<NumpyArray> as_numpy_scalar(const Graph& graph, Ref ref);
+
+// The elements of an array of Python objects, in row-major order. Empty for anything else.
+std::span<const Ref> numpy_objects(const Graph& graph, Ref ref);
+
+// Adds a Tensor with the array's logical values. It reads the array's bytes in place, so they must
+// not change while it is in use. Where torch lacks the dtype, it is a uint8 tensor whose last
+// dimension holds the bytes of one element. Throws Error::invalid if the data do not fit the shape.
+Ref add_as_tensor(Graph& graph, const NumpyArray& array);
+
+}  // namespace ptspec
