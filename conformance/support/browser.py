@@ -1,14 +1,14 @@
-"""Drives headless Chromium over its DevTools pipe, with real mouse and key events."""
+"""Headless Chromium under Selenium, with real mouse and key events."""
 
 from __future__ import annotations
 
-import json
 import os
-import select
 import shutil
-import subprocess
 from pathlib import Path
 from typing import Any
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
 
 from conformance.support import testing
 
@@ -21,97 +21,57 @@ QUIET_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-PATIENCE_SECONDS = 120
-DRAW = "for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);"
+DRAW = "(async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame); })()"
 
 
 def find_browser() -> str:
     """$PTSPEC_BROWSER, or Chromium on PATH. With neither, the calling test file is skipped."""
+    if named := os.environ.get("PTSPEC_BROWSER"):
+        return shutil.which(named) or named
     names = ("chromium", "chromium-browser", "google-chrome")
-    program = os.environ.get("PTSPEC_BROWSER") or next(filter(None, map(shutil.which, names)), None)
-    if not program:
-        testing.skip_file("no chromium on PATH, and PTSPEC_BROWSER is not set")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program or not shutil.which("chromedriver"):
+        testing.skip_file("no chromium and chromedriver on PATH, and PTSPEC_BROWSER is not set")
     return program
 
 
 class Browser:
-    """One tab. `errors` collects the exceptions that its pages throw."""
+    """One tab."""
 
     def __init__(self, program: str, profile: Path) -> None:
-        flags = [*QUIET_FLAGS, "--window-size=1500,900", f"--user-data-dir={profile}"]
+        options = webdriver.ChromeOptions()
+        options.binary_location = program
+        for flag in [*QUIET_FLAGS, "--window-size=1500,1000", f"--user-data-dir={profile}"]:
+            options.add_argument(flag)
         if os.geteuid() == 0:
-            flags.append("--no-sandbox")
-        # The browser reads descriptor 3 and writes descriptor 4.
-        redirect = 'exec "$@" --remote-debugging-pipe 3<&0 4>&1 </dev/null >/dev/null 2>&1'
-        self._process = subprocess.Popen(
-            ["sh", "-c", redirect, "sh", program, *flags],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            bufsize=0,
-        )
-        self._received = b""
-        self._calls = 0
-        self._session: dict[str, str] = {}
-        self.errors: list[Any] = []
-        target = self.call("Target.createTarget", url="about:blank")
-        self._session = self.call("Target.attachToTarget", flatten=True, **target)
-        self.call("Runtime.enable")
+            options.add_argument("--no-sandbox")
+        # Given no path, Selenium would download a driver.
+        service = Service(shutil.which("chromedriver") or "chromedriver")
+        self._driver = webdriver.Chrome(options=options, service=service)
 
     def close(self) -> None:
-        """The browser quits when its pipe closes."""
-        self._process.communicate(timeout=PATIENCE_SECONDS)
+        self._driver.quit()
 
-    def call(self, method: str, **params: Any) -> Any:
-        assert self._process.stdin
-        self._calls += 1
-        request = {"id": self._calls, "method": method, "params": params, **self._session}
-        self._process.stdin.write(json.dumps(request).encode() + b"\0")
-        while (message := self._receive()).get("id") != self._calls:
-            if message.get("method") == "Runtime.exceptionThrown":
-                self.errors.append(message["params"])
-        if "error" in message:
-            raise RuntimeError(f"{method}: {message['error']}")
-        return message["result"]
+    @property
+    def errors(self) -> list[Any]:
+        """The exceptions that pages have thrown since this was last read."""
+        return [line for line in self._driver.get_log("browser") if line["source"] == "javascript"]
 
-    def _receive(self) -> Any:
-        assert self._process.stdout
-        while b"\0" not in self._received:
-            ready = select.select([self._process.stdout], [], [], PATIENCE_SECONDS)[0]
-            more = self._process.stdout.read(1 << 16) if ready else b""
-            if not more:
-                self._process.kill()
-                raise RuntimeError("the browser stopped answering")
-            self._received += more
-        message, _, self._received = self._received.partition(b"\0")
-        return json.loads(message)
-
-    def evaluate(self, script: str) -> Any:
-        reply = self.call(
-            "Runtime.evaluate", expression=script, returnByValue=True, awaitPromise=True
-        )
-        if "exceptionDetails" in reply:
-            raise RuntimeError(f"{script}: {reply['exceptionDetails']}")
-        return reply["result"].get("value")
+    def evaluate(self, expression: str) -> Any:
+        return self._driver.execute_script(f"return {expression}")
 
     def open(self, page: Path) -> None:
-        self.call("Page.navigate", url=page.resolve().as_uri())
-        self.evaluate(
-            "new Promise(go => document.readyState == 'complete' ? go() : onload = () => go())"
-        )
+        self._driver.get(page.resolve().as_uri())
 
-    def point_at(self, element: str, click: bool = False) -> None:
+    def point_at(self, expression: str, click: bool = False) -> None:
         """Moves the mouse to the element that a JavaScript expression gives."""
-        x, y = self.evaluate(f"""(async element => {{
-            element.scrollIntoView({{block: "center"}});
-            {DRAW}
-            const box = element.getBoundingClientRect();
-            return [box.left + 3, box.top + box.height / 2];
-        }})({element})""")
-        self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
-        for kind in ("mousePressed", "mouseReleased") if click else ():
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
-        self.evaluate(f"(async () => {{ {DRAW} }})()")
+        element = self.evaluate(expression)
+        self._driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+        self.evaluate(DRAW)
+        actions = webdriver.ActionChains(self._driver, duration=0).move_to_element(element)
+        (actions.click() if click else actions).perform()
+        self.evaluate(DRAW)
 
     def press(self, key: str) -> None:
-        for kind in ("keyDown", "keyUp"):
-            self.call("Input.dispatchKeyEvent", type=kind, key=key)
+        """`key` is one of selenium.webdriver.Keys."""
+        webdriver.ActionChains(self._driver).send_keys(key).perform()

@@ -5,6 +5,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from selenium.webdriver import Keys
+
 from conformance.support import testing
 from conformance.support.browser import Browser, find_browser
 
@@ -74,7 +76,7 @@ class Page(testing.TestCase):
             return document.elementFromPoint(box.left + 3, box.top + 3) == cell;
         })(document.querySelector("#bytes .held"))"""
         self.assertTrue(self.browser.evaluate(in_view))
-        self.browser.press("ArrowDown")
+        self.browser.press(Keys.ARROW_DOWN)
         self.assertEqual(self.texts("#steps .held .name"), ["signature"])
 
     def test_text_from_the_file_stays_text(self):
