@@ -1,4 +1,5 @@
 #include "conformance/cli/commands.h"
+#include "conformance/cli/progress.h"
 #include "conformance/description/description.h"
 #include "reference/save.h"
 #include "reference/support/error.h"
@@ -17,7 +18,7 @@ int run_write(const WriteOptions& options) try {
       std::filesystem::equivalent(options.description, options.output, absent)) {
     throw Error::usage("-o names the description itself; give the checkpoint a name of its own");
   }
-  save(description::read(options.description), options.output);
+  save(description::read(options.description, show_progress), options.output);
   return kExitFine;
 } catch (Error& error) {
   // What cannot be saved is the description's fault.

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "reference/io/progress.h"
 #include "reference/support/sink.h"
 #include "reference/torch/checkpoint.h"
 
@@ -20,6 +21,6 @@ std::string dump(const Checkpoint& checkpoint, Data data = Data::Include);
 
 // Each throws an Error that gives the place.
 Checkpoint parse(std::string_view text);
-Checkpoint read(const std::filesystem::path& path);
+Checkpoint read(const std::filesystem::path& path, const ReadWatcher& on_read = {});
 
 }  // namespace ptspec::description

@@ -125,8 +125,8 @@ Checkpoint read_checkpoint(const BlobPtr& file) {
 
 Checkpoint parse(std::string_view text) { return read_checkpoint(memory_blob(std::string(text))); }
 
-Checkpoint read(const std::filesystem::path& path) {
-  return about_file(path.string(), [&] { return read_checkpoint(open_file(path)); });
+Checkpoint read(const std::filesystem::path& path, const ReadWatcher& on_read) {
+  return about_file(path.string(), [&] { return read_checkpoint(open_file(path, on_read)); });
 }
 
 }  // namespace ptspec::description

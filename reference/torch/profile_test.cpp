@@ -33,7 +33,7 @@ TEST(Profile, ANewReleaseKeepsTheMachineAndDropsTheOptions) {
 
 TEST(Profile, AMistakeSaysWhatIsWanted) {
   const std::pair<const char*, const char*> cases[] = {
-      {"newest", "one looks like"},       {"colour=red", "no setting 'colour'"},
+      {"newest", "zip, legacy, linux"},   {"colour=red", "no setting 'colour'"},
       {"torch=two", "such as 2.14"},      {"python=3", "such as 3.13"},
       {"host=plan9", "linux, macos"},     {"crc=maybe", "off or on"},
       {"protocol=2x", "a number"},        {"3.0", "from 0.3 to 2.14"},
