@@ -19,6 +19,12 @@ Command& Command::option(const std::string& name, const std::string& placeholder
                          const std::string& help, Need need) {
   CLI::Option* added = app_.add_option(name, value, help)->type_name(placeholder);
   added->required(need == Need::Required);
+  if (need == Need::NotEmpty) {
+    // CLI11 reads "{}" as no value too.
+    added->check([](const std::string& text) {
+      return text.empty() || text == "{}" ? "the value is empty" : "";
+    });
+  }
   // A repeated option takes one value each time, and so leaves the positionals alone.
   if (name.starts_with('-')) added->allow_extra_args(false);
   return *this;
@@ -33,6 +39,7 @@ PTSPEC_OPTION_TYPE(uint64_t);
 PTSPEC_OPTION_TYPE(double);
 PTSPEC_OPTION_TYPE(std::optional<std::string>);
 PTSPEC_OPTION_TYPE(std::optional<uint64_t>);
+PTSPEC_OPTION_TYPE(std::optional<double>);
 PTSPEC_OPTION_TYPE(std::vector<std::string>);
 #undef PTSPEC_OPTION_TYPE
 

@@ -17,7 +17,11 @@ inline constexpr int kExitFine = 0;
 inline constexpr int kExitFault = 1;  // The file or the implementation is at fault.
 inline constexpr int kExitUsage = 2;  // Wrong usage, or a failed read or write.
 
-enum class Need : bool { Optional, Required };
+enum class Need : uint8_t {
+  Optional,
+  NotEmpty,  // Optional, but an empty value, as from an unset variable, does not mean left out.
+  Required,
+};
 
 // A command and its options. It keeps CLI11, which is slow to compile, inside one source file.
 class Command {
@@ -26,7 +30,8 @@ class Command {
                      const std::string& example);
 
   // A name without dashes is positional. T is std::string, int, uint64_t, double, a std::optional
-  // of std::string or uint64_t, or a std::vector of std::string. `value` must outlive the parse.
+  // of std::string, uint64_t or double, or a std::vector of std::string. `value` must outlive the
+  // parse.
   template <class T>
   Command& option(const std::string& name, const std::string& placeholder, T& value,
                   const std::string& help, Need need = Need::Optional);

@@ -41,6 +41,10 @@ constexpr auto kDeclarations = std::to_array<Declaration>({
     {"--tree", &Implementation::gives_tree, Role::Reader, "The reader also prints the object tree"},
     {"--parts", &Implementation::gives_parts, Role::Reader,
      "The reader also prints the parts of sparse and quantised tensors"},
+    {"--objects", &Implementation::gives_objects, Role::Reader,
+     "The reader also prints the tensors inside objects, such as modules"},
+    {"--last-key", &Implementation::names_by_last_key, Role::Reader,
+     "The reader names a tensor by its last key alone"},
     {"--flat", &Implementation::flat, Role::Writer,
      "Give the writer a flat list of named tensors, not a description"},
 });
@@ -67,39 +71,58 @@ std::string own_name() {
   return nearby.find('/') == std::string::npos ? "./" + nearby : nearby;
 }
 
-void declare_unsupported(std::string_view word, const corpus::Corpus& corpus,
-                         Implementation& implementation) {
+using FeatureSet = decltype(Implementation::unsupported);
+
+void add_features(std::string_view option, std::string_view word, const corpus::Corpus& corpus,
+                  FeatureSet& features) {
   std::vector<std::string_view> names;
   bool found = false;
   for (const corpus::FeatureTag& tag : corpus.features) {
     names.emplace_back(tag.name);
     if (word != tag.name && word != fmt::format("tier:{}", to_string(tag.tier))) continue;
-    implementation.unsupported.insert(tag.name);
+    features.insert(tag.name);
     found = true;
   }
   if (found) return;
   throw Error::usage(
-      fmt::format("--unsupported: {} is no feature; give tier:extended, tier:exotic, or any of {}",
+      fmt::format("{}: {} is no feature; give tier:extended, tier:exotic, or any of {}", option,
                   repr(word), fmt::join(names, ", ")));
+}
+
+FeatureSet features_in(std::string_view option, const std::vector<std::string>& lists,
+                       const corpus::Corpus& corpus) {
+  FeatureSet features;
+  for (std::string_view rest : lists) {
+    while (!rest.empty()) {
+      const std::string_view word = runner::take_until(rest, ", \t\r\n");
+      if (!word.empty()) add_features(option, word, corpus, features);
+    }
+  }
+  return features;
 }
 
 }  // namespace
 
 void ImplementationOptions::add_to(Command& command) {
   command
-      .option("--reader", "CMD", reader_, "A reader's adapter; the file replaces {} or is appended")
+      .option("--reader", "CMD", reader_, "A reader's adapter; the file replaces {} or is appended",
+              Need::NotEmpty)
       .option("--writer", "CMD", writer_,
-              "A writer's adapter; its input and output replace {} and {out} or are appended")
+              "A writer's adapter; its input and output replace {} and {out} or are appended",
+              Need::NotEmpty)
       .option("--unsupported", "FEATURES", unsupported_,
-              "Features that it lacks and may refuse, with commas between; tier:NAME for a tier's");
+              "Features that it lacks and may refuse, with commas between; tier:NAME for a tier's")
+      .option("--skips", "FEATURES", skipped_,
+              "Features whose tensors the reader leaves out by design, listed likewise");
   for (const Declaration& each : kDeclarations) {
     command.flag(each.flag, declared_.*each.member, each.help);
   }
   command
       .option("--level", "LEVEL", level_,
               "What a writer must reach: value, loads (default) or bytes")
-      .option("--timeout", "SECONDS", declared_.timeout,
-              fmt::format("The time for one case (default {})", runner::kDefaultTimeout))
+      .option("--timeout", "SECONDS", timeout_,
+              fmt::format("The time for one case (default {}, and more for a large file)",
+                          runner::kDefaultTimeout))
       .option("--time-limit", "SECONDS", time_limit_, "Start no case after this long")
       .option("-j,--jobs", "N", jobs_, "Cases at a time (default: one for each core, up to 8)")
       .option("--corpus", "FOLDER", corpus_, "Use this corpus, such as one from 'corpus export'");
@@ -112,9 +135,12 @@ corpus::Corpus ImplementationOptions::open_corpus() const {
 void ImplementationOptions::check_roles() const {
   if (reader_ && writer_) throw Error::usage("give --reader or --writer, not both");
   if (level_ && !writer_) throw Error::usage("--level needs --writer");
+  if (!skipped_.empty() && !reader_) throw Error::usage("--skips needs --reader");
   for (const Declaration& each : kDeclarations) {
     if (!(declared_.*each.member)) continue;
-    if (!names_an_adapter() || each.role == (writer_ ? Role::Reader : Role::Writer)) {
+    const bool is_ours_too = each.member == &Implementation::gives_objects;
+    if ((!names_an_adapter() && !is_ours_too) ||
+        each.role == (writer_ ? Role::Reader : Role::Writer)) {
       throw Error::usage(
           fmt::format("{} needs --{}", each.flag, name_of(each.role.value_or(Role::Reader))));
     }
@@ -127,7 +153,10 @@ Implementation ImplementationOptions::implementation(const corpus::Corpus& corpu
   implementation.role = writer_ ? Role::Writer : Role::Reader;
   implementation.command = names_an_adapter() ? runner::split_words(writer_ ? *writer_ : *reader_)
                                               : runner::Words{own_program().string(), "tensors"};
-  if (!(declared_.timeout > 0 && declared_.timeout <= kLongestSeconds)) {
+  if (!names_an_adapter() && declared_.gives_objects)
+    implementation.command.emplace_back("--objects");
+  implementation.timeout = timeout_;
+  if (timeout_ && !(*timeout_ > 0 && *timeout_ <= kLongestSeconds)) {
     throw Error::usage("--timeout takes a number of seconds above 0, and up to ten million");
   }
   if (level_) {
@@ -137,12 +166,8 @@ Implementation ImplementationOptions::implementation(const corpus::Corpus& corpu
       throw Error::usage("--level takes value, loads or bytes, not " + repr(*level_));
     }
   }
-  for (std::string_view rest : unsupported_) {
-    while (!rest.empty()) {
-      const std::string_view word = runner::take_until(rest, ", \t\r\n");
-      if (!word.empty()) declare_unsupported(word, corpus, implementation);
-    }
-  }
+  implementation.unsupported = features_in("--unsupported", unsupported_, corpus);
+  implementation.skipped = features_in("--skips", skipped_, corpus);
   return implementation;
 }
 
@@ -171,10 +196,10 @@ runner::Words ImplementationOptions::command_line(const std::string& subcommand)
     if (declared_.*each.member) words.emplace_back(each.flag);
   }
   for (const std::string& features : unsupported_) add("--unsupported", features);
+  for (const std::string& features : skipped_) add("--skips", features);
   add("--level", level_);
   add("--corpus", corpus_);
-  if (declared_.timeout != runner::kDefaultTimeout)
-    add("--timeout", fmt::to_string(declared_.timeout));
+  if (timeout_) add("--timeout", fmt::to_string(*timeout_));
   return words;
 }
 

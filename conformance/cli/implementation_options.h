@@ -33,6 +33,8 @@ class ImplementationOptions {
   std::optional<std::string> reader_;
   std::optional<std::string> writer_;
   std::vector<std::string> unsupported_;
+  std::vector<std::string> skipped_;
+  std::optional<double> timeout_;
   std::optional<std::string> level_;
   std::optional<std::string> corpus_;
   std::optional<uint64_t> jobs_;

@@ -1,6 +1,6 @@
 ptspec_part(runner FOLDERS adapter judge report
   PUBLIC ptspec_corpus
-  PRIVATE ptspec_check ptspec_compare ptspec_description ptspec_shrink ptspec_trace
+  PRIVATE ptspec_check ptspec_compare ptspec_description ptspec_features ptspec_shrink ptspec_trace
     nlohmann_json::nlohmann_json Threads::Threads)
 ptspec_embed(ptspec_runner report/report.css)
 

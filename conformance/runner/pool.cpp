@@ -9,7 +9,8 @@
 namespace ptspec::runner {
 
 size_t run_tasks(const Implementation& implementation, const Pace& pace, size_t count,
-                 const std::function<bool(Adapter&, size_t)>& task) {
+                 const std::function<bool(Adapter&, size_t)>& task,
+                 std::vector<AdapterFault>* faults) {
   const Clock::time_point start = Clock::now();
   std::mutex mutex;
   size_t started = 0;
@@ -33,6 +34,12 @@ size_t run_tasks(const Implementation& implementation, const Pace& pace, size_t 
         stopped = stopped || !go_on;
         ++done;
         if (pace.progress) pace.progress(done, count);
+      }
+      lock.unlock();
+      const std::vector<AdapterFault> own = adapter.finish();
+      lock.lock();
+      for (const AdapterFault& fault : own) {
+        if (faults != nullptr && std::ranges::count(*faults, fault) == 0) faults->push_back(fault);
       }
     } catch (...) {
       const std::scoped_lock lock(mutex);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "conformance/runner/adapter/adapter.h"
 
@@ -16,8 +17,10 @@ struct Pace {
 };
 
 // Does tasks 0 to count - 1 on several threads, each with an Adapter of its own. Tasks start in
-// order, and none starts after one has given false or thrown. Gives how many were done.
+// order, and none starts after one has given false or thrown. Gives how many were done, and
+// adds to `faults` what the adapters did wrong between the tasks and after them.
 size_t run_tasks(const Implementation& implementation, const Pace& pace, size_t count,
-                 const std::function<bool(Adapter& adapter, size_t index)>& task);
+                 const std::function<bool(Adapter& adapter, size_t index)>& task,
+                 std::vector<AdapterFault>* faults = nullptr);
 
 }  // namespace ptspec::runner

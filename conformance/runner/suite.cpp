@@ -39,7 +39,7 @@ void settle_diagnoses(std::vector<Result>& results) {
   std::map<std::string, std::pair<size_t, size_t>> scores;
   for (const Result& result : results) {
     for (const Mistake& each : result.outcome.mistakes) {
-      scores[each.name].first += each.fit == Fit::Close ? 3 : 2;
+      scores[each.name].first += each.fit == Fit::Loose ? 2 : 3;
       scores[each.name].second += relevance(result.item, each.rule);
     }
   }

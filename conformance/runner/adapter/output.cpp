@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
+#include <cctype>
 #include <nlohmann/json.hpp>
+#include <span>
+#include <utility>
 
+#include "conformance/runner/adapter/json_line.h"
 #include "conformance/runner/adapter/lines.h"
 #include "conformance/support/sha256.h"
 #include "reference/support/text.h"
@@ -14,15 +17,9 @@ namespace ptspec::runner {
 namespace {
 
 using nlohmann::json;
+using Decoded = std::span<const BlobPtr>;
 
 constexpr char32_t kReplacement = 0xFFFD;
-
-// The UTF-16 unit of a leading \uXXXX, or 0.
-unsigned escaped_unit(std::string_view text) {
-  unsigned unit = 0;
-  if (text.size() < 6 || !text.starts_with("\\u")) return 0;
-  return std::from_chars(&text[2], &text[2] + 4, unit, 16).ptr == &text[2] + 4 ? unit : 0;
-}
 
 // JSON cannot tell two lone surrogates that make a pair from the character that they make.
 char32_t take_scalar_value(std::string_view& text) {
@@ -34,53 +31,6 @@ char32_t take_scalar_value(std::string_view& text) {
   if (*first >= 0xDC00 || second < 0xDC00 || second > 0xDFFF) return kReplacement;
   text = rest;
   return 0x10000 + (*first - 0xD800) * 0x400 + (second - 0xDC00);
-}
-
-void move_prefix(std::string_view& from, size_t count, std::string& to) {
-  to += from.substr(0, count);
-  from.remove_prefix(std::min(count, from.size()));
-}
-
-void move_escape(std::string_view& from, std::string& to) {
-  const unsigned half = escaped_unit(from) & 0xFC00U;
-  if (half == 0xD800 && (escaped_unit(from.substr(6)) & 0xFC00U) == 0xDC00) {
-    move_prefix(from, 12, to);
-  } else if (half == 0xD800 || half == 0xDC00) {
-    append_code_point(to, kReplacement);
-    from.remove_prefix(6);
-  } else {
-    move_prefix(from, 2, to);
-  }
-}
-
-void move_number(std::string_view& from, std::string& to) {
-  const std::string_view number = from.substr(0, from.find_first_not_of("0123456789+-.eE"));
-  const bool long_integer =
-      number.size() > 19 && number.find_first_not_of("0123456789", 1) == std::string_view::npos;
-  if (long_integer) to += R"({"int":")";
-  move_prefix(from, number.size(), to);
-  if (long_integer) to += "\"}";
-}
-
-// Python's json writes two things that nlohmann's cannot hold: lone surrogates, and integers
-// outside 64 bits. They become U+FFFD and {"int": "DIGITS"}.
-std::string portable_json(std::string_view line) {
-  const std::string whole = is_utf8(line) ? std::string(line) : comparable(line);
-  std::string result;
-  bool in_string = false;
-  for (std::string_view rest = whole; !rest.empty();) {
-    const char c = rest.front();
-    if (in_string && c == '\\') {
-      move_escape(rest, result);
-    } else if (!in_string && (c == '-' || (c >= '0' && c <= '9'))) {
-      move_number(rest, result);
-    } else {
-      if (c == '"') in_string = !in_string;
-      result += c;
-      rest.remove_prefix(1);
-    }
-  }
-  return result;
 }
 
 const std::string* string_at(const json& object, const char* key) {
@@ -108,9 +58,24 @@ std::optional<Dims> counts_at(const json& object, const char* key) {
   return counts;
 }
 
-std::optional<std::string> bytes_at(const json& object, const char* key) {
-  const std::string* hex = string_at(object, key);
-  return hex != nullptr ? from_hex(*hex) : std::nullopt;
+// Whether the text ends in the quote that opens the value of "hex" or "storage_hex".
+bool opens_hex(std::string_view text) {
+  for (const std::string_view last : {"\"", ":"}) {
+    if (!text.ends_with(last)) return false;
+    text = trimmed(text.substr(0, text.size() - 1));
+  }
+  return text.ends_with(R"("hex")") || text.ends_with(R"("storage_hex")");
+}
+
+std::string stand_in_for_digits(size_t index) { return fmt::format("<hex {}>", index); }
+
+// Null if anything but pairs of hex digits was in the string, since that follows the stand-in.
+BlobPtr bytes_at(const json& object, const char* key, Decoded decoded) {
+  const std::string* text = string_at(object, key);
+  for (size_t index = 0; text != nullptr && index < decoded.size(); ++index) {
+    if (*text == stand_in_for_digits(index)) return decoded[index];
+  }
+  return nullptr;
 }
 
 // Absent if a step is a key of another type, to which no expected path leads.
@@ -146,18 +111,18 @@ std::optional<Dims> strides_of(const json& object, const Dims& shape) {
 }
 
 // This and the next give the row's flaw, or nothing.
-std::string_view read_view(const json& object, Row& row) {
-  auto bytes = bytes_at(object, "storage_hex");
+std::string_view read_view(const json& object, Decoded decoded, Row& row) {
+  BlobPtr bytes = bytes_at(object, "storage_hex", decoded);
   if (!bytes) return R"("storage_hex" must be a string of hex digits, two for each byte)";
   const auto offset = object.contains("offset") ? as_count(object["offset"]) : std::nullopt;
   if (!offset) return R"("storage_hex" needs "offset", a count of elements)";
   auto stride = strides_of(object, row.shape);
   if (!stride) return R"("storage_hex" needs "stride", a count of elements for each dimension)";
-  row.view = StoredView{std::move(*bytes), *offset, std::move(*stride)};
+  row.view = StoredView{std::move(bytes), *offset, std::move(*stride)};
   return {};
 }
 
-std::string_view read_tensor(const json& object, Row& row) {
+std::string_view read_tensor(const json& object, Decoded decoded, Row& row) {
   const std::string* dtype = string_at(object, "dtype");
   if (dtype == nullptr) return R"(a row needs "dtype", a string)";
   row.dtype = *dtype;
@@ -166,24 +131,25 @@ std::string_view read_tensor(const json& object, Row& row) {
   row.shape = std::move(*shape);
 
   if (object.contains("sha256")) {
-    const auto digest = bytes_at(object, "sha256");
+    const std::string* hex = string_at(object, "sha256");
+    const auto digest = hex != nullptr ? from_hex(*hex) : std::nullopt;
     if (!digest || digest->size() != 32) return R"("sha256" must be 64 hex digits)";
     row.sha256 = to_hex(*digest);
   }
   if (object.contains("hex")) {
-    row.bytes = bytes_at(object, "hex");
+    row.bytes = bytes_at(object, "hex", decoded);
     if (!row.bytes) return R"("hex" must be a string of hex digits, two for each byte)";
-    const std::string digest = sha256(*row.bytes);
+    const std::string digest = digest_of(*row.bytes);
     if (row.sha256.value_or(digest) != digest) return R"("sha256" is not the digest of "hex")";
     row.sha256 = digest;
   }
   if (row.sha256) return {};
-  if (object.contains("storage_hex")) return read_view(object, row);
+  if (object.contains("storage_hex")) return read_view(object, decoded, row);
   return R"(a row needs "sha256", "hex" or "storage_hex")";
 }
 
 // This and the next give what is malformed, or nothing.
-std::string_view read_row(const json& object, Output& output) {
+std::string_view read_row(const json& object, Decoded decoded, Output& output) {
   Row row;
   const std::string* name = string_at(object, "name");
   const auto steps = object.find("path");
@@ -198,18 +164,18 @@ std::string_view read_row(const json& object, Output& output) {
     return R"(a row needs "path", an array, or "name", a string)";
   }
   if (const std::string* part = string_at(object, "part")) row.part = *part;
-  row.flaw = read_tensor(object, row);
+  row.flaw = read_tensor(object, decoded, row);
   output.rows.push_back(std::move(row));
   return {};
 }
 
-std::string_view read_line(std::string line, Output& output) {
-  const json object = json::parse(line, nullptr, /*allow_exceptions=*/false);
+std::string_view read_line(std::string_view line, Decoded decoded, Output& output) {
+  json object = parse_json_line(std::string(line));
   if (object.is_discarded()) return "a line is not JSON; print all else to standard error";
   if (!object.is_object()) return "a line is not a JSON object; print one object for each tensor";
-  if (object.contains("path") || object.contains("name")) return read_row(object, output);
+  if (object.contains("path") || object.contains("name")) return read_row(object, decoded, output);
   if (object.contains("tree")) {
-    output.tree = std::move(line);
+    output.tree = std::make_shared<const json>(std::move(object));
   } else if (object.contains("ready")) {
     if (as_count(object["ready"]) != kProtocolVersion) return R"("ready" must be 1, the version)";
     output.ready = true;
@@ -218,7 +184,7 @@ std::string_view read_line(std::string line, Output& output) {
     const std::string* message = string_at(object, "message");
     output.end = End{*end == "refused", message != nullptr ? *message : ""};
   } else {
-    return read_row(object, output);
+    return read_row(object, decoded, output);
   }
   return {};
 }
@@ -236,17 +202,50 @@ std::string comparable(std::string_view text) {
   return result;
 }
 
-void parse_line(std::string_view line, Output& output) {
-  line = trimmed(without_mark(line));
-  if (line.empty() || !output.malformed.empty()) return;
-  const std::string_view fault = read_line(portable_json(line), output);
-  if (!fault.empty()) output.malformed = fmt::format("{}\n{}", fault, repr(line, 120));
+std::string digest_of(const Blob& bytes) {
+  Sha256 hash;
+  bytes.stream([&](std::string_view chunk) { hash.update(chunk); });
+  return hash.hex_digest();
 }
 
-Output parse_output(std::string_view text) {
-  Output output;
-  while (!text.empty() && output.malformed.empty()) parse_line(take_line(text), output);
-  return output;
+void OutputReader::take_hex(std::string_view& text) {
+  const auto is_digit = [](char c) { return std::isxdigit(static_cast<unsigned char>(c)) != 0; };
+  const auto count = static_cast<size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
+  std::string digits = std::exchange(odd_digit_, {}).append(text.substr(0, count));
+  text.remove_prefix(count);
+  odd_digit_ = digits.substr(digits.size() - digits.size() % 2);
+  digits.resize(digits.size() - odd_digit_.size());
+  spool_->write(from_hex(digits).value());
+  if (text.empty()) return;
+  line_ += stand_in_for_digits(decoded_.size()) + std::exchange(odd_digit_, {});
+  decoded_.push_back(slice_blob(spool_, *hex_start_, spool_->size() - *hex_start_));
+  hex_start_.reset();
+}
+
+void OutputReader::take_line_from(std::string_view& text) {
+  while (!text.empty()) {
+    if (hex_start_) {
+      take_hex(text);
+      continue;
+    }
+    const std::string_view piece =
+        text.substr(0, std::min(text.find_first_of("\"\r\n"), text.size()) + 1);
+    text.remove_prefix(piece.size());
+    line_ += piece;
+    text_size_ += piece.size();
+    if (piece.ends_with('\r') || piece.ends_with('\n')) return end_line();
+    if (opens_hex(line_)) hex_start_ = spool_->size();
+  }
+}
+
+void OutputReader::end_line() {
+  const std::string_view line = trimmed(without_mark(line_));
+  if (!line.empty() && output.malformed.empty()) {
+    output.malformed = read_line(line, decoded_, output);
+    if (!output.malformed.empty()) output.bad_line = repr(line, 120);
+  }
+  line_.clear();
+  decoded_.clear();
 }
 
 }  // namespace ptspec::runner

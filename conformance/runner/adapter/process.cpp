@@ -167,6 +167,8 @@ Process::Event Process::next(Clock::time_point deadline, std::string& output) {
   }
 }
 
+void Process::read_waiting(std::string& output) { read_some(output_, output); }
+
 std::optional<int> Process::exit_code() const {
   return signalled_ ? std::nullopt : std::optional(status_);
 }

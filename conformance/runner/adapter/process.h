@@ -52,6 +52,9 @@ class Process {
   // a child that has ended.
   Event next(Clock::time_point deadline, std::string& output);
 
+  // Appends what standard output has, and does not wait.
+  void read_waiting(std::string& output);
+
   // After Event::Exit. The code is absent if a signal ended it.
   std::optional<int> exit_code() const;
   std::string ending() const;  // "exit code 2", "signal 11 (Segmentation fault)"

@@ -1,5 +1,7 @@
 #include "conformance/runner/adapter/words.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -11,6 +13,16 @@ namespace ptspec::runner {
 namespace {
 
 bool is_among(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
+
+// On one line, and with nothing in it that a terminal would act on.
+std::string through_printf(std::string_view word) {
+  std::string format;
+  for (const char c : word) {
+    const bool as_it_is = c >= ' ' && c <= '~' && !is_among(c, format.empty() ? "-'%\\" : "'%\\");
+    format += as_it_is ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return fmt::format(R"sh("$(printf '{}')")sh", format);
+}
 
 }  // namespace
 
@@ -48,6 +60,7 @@ std::string shell_quote(std::string_view word) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || is_among(c, "_-+=/.,:@%");
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  if (printable(word) != word) return through_printf(word);
   std::string quoted = "'";
   for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return quoted + "'";

@@ -5,8 +5,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <memory>
 #include <vector>
 
+#include "conformance/trace/locate.h"
+#include "reference/io/spool.h"
 #include "reference/torch/values.h"
 
 namespace ptspec::runner {
@@ -47,24 +50,58 @@ std::string gather(std::string_view storage, const ByteView& view, Overrun overr
   return bytes;
 }
 
-std::string widen(DType dtype, std::string_view bytes) {
-  if (dtype == DType::Float16) return map_elements<uint16_t>(bytes, float16_as_float32);
-  return map_elements<uint16_t>(bytes, [](uint32_t upper) { return upper << 16U; });
+BlobPtr spooled_values(const Graph& graph, const Tensor& tensor) {
+  const auto spool = make_spool();
+  stream_values(graph, tensor, [&](std::string_view chunk) { spool->write(chunk); });
+  return spool;
 }
 
-std::string first_differing_element(DType dtype, const Dims& shape, std::string_view expected,
-                                    std::string_view actual) {
+BlobPtr gather(const BlobPtr& storage, Tensor tensor) {
+  if (are_few(storage->size()) && are_few(logical_size(tensor))) {
+    const ByteView view =
+        view_of(info(tensor.dtype).itemsize, tensor.offset, tensor.size, tensor.stride);
+    return memory_blob(gather(storage->read_all(), view));
+  }
+  Graph graph;
+  tensor.storage = graph.add(Storage{storage});
+  try {
+    check_tensor(graph, tensor);
+  } catch (const Error&) {
+    return memory_blob("");
+  }
+  return spooled_values(graph, tensor);
+}
+
+BlobPtr widen(DType dtype, const Blob& bytes) {
+  const auto spool = make_spool();
+  bytes.stream([&](std::string_view chunk) {
+    spool->write(dtype == DType::Float16
+                     ? map_elements<uint16_t>(chunk, float16_as_float32)
+                     : map_elements<uint16_t>(chunk, [](uint32_t upper) { return upper << 16U; }));
+  });
+  return spool;
+}
+
+std::string first_differing_element(DType dtype, const Dims& shape, const Blob& expected,
+                                    const Blob& actual) {
   if (expected.size() != actual.size()) {
     return fmt::format("there should be {} bytes, and there are {}", expected.size(),
                        actual.size());
   }
-  const ElementDifference first = first_element_difference(dtype, shape, expected, actual);
+  const size_t itemsize = info(dtype).itemsize;
+  const uint64_t index = trace::first_differing_offset(expected, actual).value() / itemsize;
+  const ElementDifference first =
+      first_element_difference(dtype, shape, expected.read(index * itemsize, itemsize),
+                               actual.read(index * itemsize, itemsize), index);
   return fmt::format("element {} should be {}, and is {}", first.index, first.a, first.b);
 }
 
-std::string first_elements(DType dtype, std::string_view bytes) {
+std::string first_elements(DType dtype, const Blob& values) {
   constexpr size_t kShown = 6;
   const size_t itemsize = info(dtype).itemsize;
+  const std::string head =
+      values.read(0, std::min<uint64_t>(values.size(), (kShown + 1) * itemsize));
+  std::string_view bytes = head;
   std::vector<std::string> shown;
   for (; bytes.size() >= itemsize && shown.size() < kShown; bytes.remove_prefix(itemsize)) {
     shown.push_back(show_element(dtype, bytes.substr(0, itemsize)));

@@ -8,6 +8,8 @@
 #include <string_view>
 
 #include "conformance/support/element_text.h"
+#include "reference/object/graph.h"
+#include "reference/support/limits.h"
 #include "reference/torch/dtype.h"
 
 // The little-endian elements of a tensor, as bytes.
@@ -27,11 +29,18 @@ ByteView view_of(size_t itemsize, int64_t offset, const Dims& size, const Dims& 
 // What becomes of bytes that lie outside the storage.
 enum class Overrun : bool { Cut, Zeros };
 
+// Whether this many bytes are few enough to hold, and to work out again for each known mistake.
+inline bool are_few(uint64_t bytes) { return bytes <= 2 * limits::kMiB; }
+
 // Row-major.
 std::string gather(std::string_view storage, const ByteView& view, Overrun overrun = Overrun::Cut);
 
+// These three hold little in memory, whatever the size of the tensor.
+BlobPtr spooled_values(const Graph& graph, const Tensor& tensor);
+// The values of `tensor` on this storage. Where it leaves the storage, some are left out.
+BlobPtr gather(const BlobPtr& storage, Tensor tensor);
 // float16 or bfloat16 as float32, exactly.
-std::string widen(DType dtype, std::string_view bytes);
+BlobPtr widen(DType dtype, const Blob& bytes);
 
 // Applies `change` to each T in turn, and joins what it gives.
 template <class T, class Change>
@@ -47,10 +56,10 @@ std::string map_elements(std::string_view bytes, Change change) {
 }
 
 // "element [1, 0] should be 3, and is 4", for bytes that differ.
-std::string first_differing_element(DType dtype, const Dims& shape, std::string_view expected,
-                                    std::string_view actual);
+std::string first_differing_element(DType dtype, const Dims& shape, const Blob& expected,
+                                    const Blob& actual);
 
 // "1, 2, 3, ..."
-std::string first_elements(DType dtype, std::string_view bytes);
+std::string first_elements(DType dtype, const Blob& values);
 
 }  // namespace ptspec::runner

@@ -61,9 +61,9 @@ std::string place_of(const Expected& expected) {
   return expected.part.empty() ? place : fmt::format("{} ({})", place, expected.part);
 }
 
-std::vector<Expected> expected_rows(const corpus::Answer& answer) {
+std::vector<Expected> expected_rows(const std::vector<corpus::ExpectedTensor>& tensors) {
   std::vector<Expected> rows;
-  for (const corpus::ExpectedTensor& tensor : answer.tensors) {
+  for (const corpus::ExpectedTensor& tensor : tensors) {
     const auto dtype = dtype_named(tensor.dtype);
     if (!dtype) throw Error::io("the corpus has the unknown dtype " + repr(tensor.dtype));
     rows.push_back({tensor.path, "", *dtype, tensor.shape, tensor.sha256,

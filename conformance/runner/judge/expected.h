@@ -23,7 +23,7 @@ struct Expected {
 // "['model']['w']", "the saved tensor", "['w'] (indices)"
 std::string place_of(const Expected& expected);
 
-std::vector<Expected> expected_rows(const corpus::Answer& answer);
+std::vector<Expected> expected_rows(const std::vector<corpus::ExpectedTensor>& tensors);
 
 // Each of these has its bytes.
 Expected tensor_row(const Graph& graph, const Path& path, const Tensor& tensor);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "conformance/runner/adapter/lines.h"
 #include "conformance/runner/adapter/supervisor.h"
 #include "conformance/runner/judge/flat.h"
 #include "conformance/runner/judge/message.h"
@@ -18,26 +17,49 @@ using corpus::Expect;
 
 Outcome judge_refusal(const Implementation& implementation, const corpus::Case& item,
                       std::string_view message) {
-  if (item.expect != Expect::Valid) return {};
+  if (item.expect != Expect::Valid) return {Verdict::Pass, Symptom::Refusal};
   for (const std::string& feature : item.features) {
     if (implementation.unsupported.contains(feature)) {
-      return {Verdict::Unsupported, "declares that it lacks " + feature};
+      return {Verdict::Unsupported, Symptom::Refusal, "declares that it lacks " + feature};
     }
   }
-  return {Verdict::Refused, message.empty() ? "gave no reason" : gist(message)};
+  return {.verdict = Verdict::Refused,
+          .symptom = Symptom::Refusal,
+          .summary = message.empty() ? "gave no reason" : gist(message),
+          .wording = wording_of(message, item.file)};
 }
 
-Outcome judge_trouble(const Reply& reply, std::string_view message) {
-  if (reply.kind == Reply::Kind::TimedOut) return {Verdict::Timeout, reply.trouble};
-  std::string_view detail = reply.trouble;
-  std::string cause(take_line(detail));
-  if (detail.empty() && !message.empty()) cause += ": " + gist(message);
-  return {Verdict::Crash, std::move(cause), std::string(detail)};
+Outcome judge_trouble(const corpus::Case& item, const Reply& reply, std::string_view message) {
+  switch (reply.kind) {
+    case Reply::Kind::TimedOut:
+      return {Verdict::Timeout, Symptom::Timeout, reply.trouble};
+    case Reply::Kind::Malformed:
+      return {Verdict::Crash, Symptom::Malformed, reply.trouble, reply.output.bad_line};
+    case Reply::Kind::Flooded:
+      return {Verdict::Crash, Symptom::Flooded, reply.trouble};
+    case Reply::Kind::StrayEnd:
+      return {.verdict = Verdict::Crash,
+              .symptom = Symptom::StrayEnd,
+              .summary = reply.trouble,
+              .advice = "print exactly one for each request, after the last row"};
+    default:
+      Outcome outcome{
+          .verdict = Verdict::Crash,
+          .symptom = Symptom::Ended,
+          .summary = message.empty() ? reply.trouble : reply.trouble + ": " + gist(message),
+          .wording = wording_of(message, item.file)};
+      outcome.wording.words.push_back(reply.ending);
+      return outcome;
+  }
 }
 
 Outcome accepted(const corpus::Case& item) {
-  const std::string rule = item.rules.empty() ? "a rule" : item.rules.front();
-  return {Verdict::Accepted, "reads a file that breaks " + rule, item.fault};
+  const std::string rule = item.rules.empty() ? "" : item.rules.front();
+  return {.verdict = Verdict::Accepted,
+          .symptom = Symptom::Accepted,
+          .summary = "reads a file that breaks " + (rule.empty() ? "a rule" : rule),
+          .detail = item.fault,
+          .rule = rule};
 }
 
 template <class JudgeAnswer>
@@ -48,7 +70,7 @@ Outcome judge_reply(const Implementation& implementation, const corpus::Case& it
   Outcome outcome = reply.kind == Reply::Kind::Done ? judge_answer()
                     : reply.kind == Reply::Kind::Refused
                         ? judge_refusal(implementation, item, message)
-                        : judge_trouble(reply, message);
+                        : judge_trouble(item, reply, message);
   outcome.message = std::move(message);
   return outcome;
 }

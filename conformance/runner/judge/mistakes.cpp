@@ -6,8 +6,9 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <optional>
+#include <tuple>
 
-#include "conformance/runner/judge/scene.h"
 #include "reference/torch/values.h"
 
 namespace ptspec::runner {
@@ -19,13 +20,17 @@ struct KnownMistake {
   std::string_view name;
   std::string_view doing;
   std::string_view rule;
-  Guesses (*make)(const Scene&);
+  Guesses (*make)(const StoredTensor&);
   Fit fit = Fit::Close;
+  // The same mistake as a change to the tensor, whose values can then be streamed.
+  void (*change)(Tensor&) = nullptr;
 };
 
 // Views
 
-int64_t itemsize_of(const Scene& scene) { return static_cast<int64_t>(scene.view.itemsize); }
+int64_t itemsize_of(const StoredTensor& stored) {
+  return static_cast<int64_t>(stored.view.itemsize);
+}
 
 ByteView row_major(ByteView view) {
   view.stride = view_of(view.itemsize, 0, view.size, contiguous_strides(view.size)).stride;
@@ -38,76 +43,77 @@ ByteView starting_at(int64_t offset, ByteView view) {
 }
 
 template <class Change>
-Guesses with_view(const Scene& scene, Change change) {
-  ByteView view = scene.view;
+Guesses with_view(const StoredTensor& stored, Change change) {
+  ByteView view = stored.view;
   change(view);
-  return {scene.read(view)};
+  return {stored.read(view)};
 }
 
-Guesses ignore_strides(const Scene& scene) { return {scene.read(row_major(scene.view))}; }
+Guesses ignore_strides(const StoredTensor& stored) { return {stored.read(row_major(stored.view))}; }
 
 // Where the offset counts from: 0, but for a storage view.
-int64_t window_of(const Scene& scene) {
-  return scene.view.offset - scene.tensor.offset * itemsize_of(scene);
+int64_t window_of(const StoredTensor& stored) {
+  return stored.view.offset - stored.tensor.offset * itemsize_of(stored);
 }
 
-Guesses ignore_offset(const Scene& scene) {
-  return {scene.read(starting_at(window_of(scene), scene.view))};
+Guesses ignore_offset(const StoredTensor& stored) {
+  return {stored.read(starting_at(window_of(stored), stored.view))};
 }
 
-Guesses ignore_view(const Scene& scene) {
-  return {scene.read(row_major(starting_at(window_of(scene), scene.view)))};
+Guesses ignore_view(const StoredTensor& stored) {
+  return {stored.read(row_major(starting_at(window_of(stored), stored.view)))};
 }
 
-Guesses offset_in_bytes(const Scene& scene) {
-  const int64_t offset = window_of(scene) + scene.tensor.offset;
-  return {scene.read(starting_at(offset, scene.view)),
-          scene.read(starting_at(offset - offset % itemsize_of(scene), scene.view))};
+Guesses offset_in_bytes(const StoredTensor& stored) {
+  const int64_t offset = window_of(stored) + stored.tensor.offset;
+  return {stored.read(starting_at(offset, stored.view)),
+          stored.read(starting_at(offset - offset % itemsize_of(stored), stored.view))};
 }
 
-Guesses offset_scaled_wrongly(const Scene& scene) {
-  const int64_t elements = scene.view.offset / itemsize_of(scene);
-  return {scene.read(starting_at(elements * 4, scene.view)),
-          scene.read(starting_at(scene.view.offset * 2, scene.view)),
-          scene.read(starting_at(scene.view.offset * itemsize_of(scene), scene.view))};
+Guesses offset_scaled_wrongly(const StoredTensor& stored) {
+  const int64_t elements = stored.view.offset / itemsize_of(stored);
+  return {stored.read(starting_at(elements * 4, stored.view)),
+          stored.read(starting_at(stored.view.offset * 2, stored.view)),
+          stored.read(starting_at(stored.view.offset * itemsize_of(stored), stored.view))};
 }
 
-Guesses offset_truncated(const Scene& scene) {
+Guesses offset_truncated(const StoredTensor& stored) {
   const auto keeping = [&](int64_t range) {
-    return scene.read(starting_at(scene.tensor.offset % range * itemsize_of(scene), scene.view));
+    return stored.read(
+        starting_at(stored.tensor.offset % range * itemsize_of(stored), stored.view));
   };
   return {keeping(0x100), keeping(0x10000)};
 }
 
-Guesses strides_in_bytes(const Scene& scene) {
-  return with_view(scene, [&](ByteView& view) { view.stride = scene.tensor.stride; });
+Guesses strides_in_bytes(const StoredTensor& stored) {
+  return with_view(stored, [&](ByteView& view) { view.stride = stored.tensor.stride; });
 }
 
-Guesses reverse_strides(const Scene& scene) {
-  return with_view(scene, [](ByteView& view) { std::ranges::reverse(view.stride); });
+Guesses reverse_strides(const StoredTensor& stored) {
+  return with_view(stored, [](ByteView& view) { std::ranges::reverse(view.stride); });
 }
 
-Guesses column_major(const Scene& scene) {
-  return with_view(scene, [](ByteView& view) {
+Guesses column_major(const StoredTensor& stored) {
+  return with_view(stored, [](ByteView& view) {
     std::ranges::reverse(view.size);
     std::ranges::reverse(view.stride);
   });
 }
 
-Guesses assume_column_major(const Scene& scene) {
-  return with_view(scene, [](ByteView& view) {
+Guesses assume_column_major(const StoredTensor& stored) {
+  return with_view(stored, [](ByteView& view) {
     const Dims backwards(view.size.rbegin(), view.size.rend());
     view.stride = view_of(view.itemsize, 0, backwards, contiguous_strides(backwards)).stride;
     std::ranges::reverse(view.stride);
   });
 }
 
-Guesses assume_dense(const Scene& scene) {
-  return with_view(scene, [&](ByteView& view) {
+Guesses assume_dense(const StoredTensor& stored) {
+  return with_view(stored, [&](ByteView& view) {
     std::vector<size_t> fastest_first(view.size.size());
     std::iota(fastest_first.rbegin(), fastest_first.rend(), 0);
     std::ranges::stable_sort(fastest_first, {}, [&](size_t axis) { return view.stride[axis]; });
-    int64_t step = itemsize_of(scene);
+    int64_t step = itemsize_of(stored);
     for (const size_t axis : fastest_first) {
       view.stride[axis] = step;
       step *= view.size[axis];
@@ -115,84 +121,85 @@ Guesses assume_dense(const Scene& scene) {
   });
 }
 
-Guesses ignore_last_stride(const Scene& scene) {
-  if (scene.view.stride.empty()) return {};
-  return with_view(scene, [&](ByteView& view) { view.stride.back() = itemsize_of(scene); });
+Guesses ignore_last_stride(const StoredTensor& stored) {
+  if (stored.view.stride.empty()) return {};
+  return with_view(stored, [&](ByteView& view) { view.stride.back() = itemsize_of(stored); });
 }
 
-Guesses replace_zero_strides(const Scene& scene) {
-  ByteView by_one = scene.view;
-  ByteView by_default = row_major(scene.view);
+Guesses replace_zero_strides(const StoredTensor& stored) {
+  ByteView by_one = stored.view;
+  ByteView by_default = row_major(stored.view);
   for (size_t axis = 0; axis < by_one.stride.size(); ++axis) {
-    if (scene.view.stride[axis] != 0) by_default.stride[axis] = scene.view.stride[axis];
-    if (scene.view.stride[axis] == 0) by_one.stride[axis] = itemsize_of(scene);
+    if (stored.view.stride[axis] != 0) by_default.stride[axis] = stored.view.stride[axis];
+    if (stored.view.stride[axis] == 0) by_one.stride[axis] = itemsize_of(stored);
   }
-  return {scene.read(by_one), scene.read(by_default)};
+  return {stored.read(by_one), stored.read(by_default)};
 }
 
-Guesses ignore_window(const Scene& scene) {
-  return {scene.read(starting_at(scene.tensor.offset * itemsize_of(scene), scene.view))};
+Guesses ignore_window(const StoredTensor& stored) {
+  return {stored.read(starting_at(stored.tensor.offset * itemsize_of(stored), stored.view))};
 }
 
-Guesses whole_storage(const Scene& scene) {
-  if (scene.storage.size() == scene.right.size()) return {};  // Then a plainer mistake fits.
-  return {scene.storage, scene.with_signs(scene.storage, scene.tensor.conj, scene.tensor.neg),
-          scene.storage.substr(std::min<size_t>(scene.view.offset, scene.storage.size()))};
+Guesses whole_storage(const StoredTensor& stored) {
+  if (stored.storage.size() == stored.right.size()) return {};  // Then a plainer mistake fits.
+  return {stored.storage, stored.with_signs(stored.storage, stored.tensor.conj, stored.tensor.neg),
+          stored.storage.substr(std::min<size_t>(stored.view.offset, stored.storage.size()))};
 }
 
 // Signs and byte order
 
 template <bool kConj, bool kNeg>
-Guesses ignore_bits(const Scene& scene) {
-  return {scene.with_signs(scene.right, kConj && scene.tensor.conj, kNeg && scene.tensor.neg)};
+Guesses ignore_bits(const StoredTensor& stored) {
+  return {stored.with_signs(stored.right, kConj && stored.tensor.conj, kNeg && stored.tensor.neg)};
 }
 
-Guesses conjugate_wrongly(const Scene& scene) {
-  if (!scene.tensor.conj) return {};
-  return {scene.with_signs(scene.right, false, true), scene.with_signs(scene.right, true, true)};
+Guesses conjugate_wrongly(const StoredTensor& stored) {
+  if (!stored.tensor.conj) return {};
+  return {stored.with_signs(stored.right, false, true),
+          stored.with_signs(stored.right, true, true)};
 }
 
-Guesses flip_integer_sign(const Scene& scene) {
-  if (!scene.tensor.neg || info(scene.tensor.dtype).number != Number::Signed) return {};
-  std::string values = gather(scene.storage, scene.view);
-  for (size_t end = scene.view.itemsize; end <= values.size(); end += scene.view.itemsize) {
+Guesses flip_integer_sign(const StoredTensor& stored) {
+  if (!stored.tensor.neg || info(stored.tensor.dtype).number != Number::Signed) return {};
+  std::string values = gather(stored.storage, stored.view);
+  for (size_t end = stored.view.itemsize; end <= values.size(); end += stored.view.itemsize) {
     values[end - 1] ^= '\x80';
   }
   return {values};
 }
 
 // Few readers that miss the byte order know the conj and neg bits.
-Guesses ignore_byteorder(const Scene& scene) {
-  if (!scene.big_endian) return {};
-  const std::string stored = swap_words(scene.storage, scene.word_size());
-  return {scene.read(stored, scene.view), gather(stored, scene.view)};
+Guesses ignore_byteorder(const StoredTensor& stored) {
+  if (!stored.big_endian) return {};
+  const std::string raw = swap_words(stored.storage, stored.word_size());
+  return {stored.read(raw, stored.view), gather(raw, stored.view)};
 }
 
-Guesses swap_little_endian(const Scene& scene) {
-  if (scene.big_endian) return {};
-  return {scene.read(swap_words(scene.storage, scene.word_size()), scene.view),
-          scene.read(swap_words(scene.storage, scene.view.itemsize), scene.view)};
+Guesses swap_little_endian(const StoredTensor& stored) {
+  if (stored.big_endian) return {};
+  return {stored.read(swap_words(stored.storage, stored.word_size()), stored.view),
+          stored.read(swap_words(stored.storage, stored.view.itemsize), stored.view)};
 }
 
-Guesses swap_in_wrong_units(const Scene& scene) {
-  if (!scene.big_endian) return {};
-  const std::string stored = swap_words(scene.storage, scene.word_size());
+Guesses swap_in_wrong_units(const StoredTensor& stored) {
+  if (!stored.big_endian) return {};
+  const std::string raw = swap_words(stored.storage, stored.word_size());
   Guesses guesses;
   for (const size_t size : {2U, 4U, 8U, 16U}) {
-    guesses.push_back(scene.read(swap_words(stored, size), scene.view));
-    guesses.push_back(swap_words(gather(stored, scene.view), size));
+    guesses.push_back(stored.read(swap_words(raw, size), stored.view));
+    guesses.push_back(swap_words(gather(raw, stored.view), size));
   }
   return guesses;
 }
 
 // Numbers
 
-Guesses through_narrow_type(const Scene& scene) {
-  const std::string& right = scene.right;
-  if (scene.tensor.dtype == DType::Float64 || scene.tensor.dtype == DType::Complex128) {
+Guesses through_narrow_type(const StoredTensor& stored) {
+  const std::string& right = stored.right;
+  if (stored.tensor.dtype == DType::Float64 || stored.tensor.dtype == DType::Complex128) {
     return {map_elements<double>(right, [](double x) -> double { return static_cast<float>(x); })};
   }
-  if (scene.tensor.dtype != DType::Int64) return {};
+  if (stored.tensor.dtype != DType::Int64) return {};
   const auto through_double = [](int64_t x) {
     const auto near = static_cast<double>(x);
     return near < 0x1p63 ? static_cast<int64_t>(near) : INT64_MAX;
@@ -212,64 +219,77 @@ Guesses tidy_floats(const std::string& right) {
           })};
 }
 
-Guesses tidy_special_floats(const Scene& scene) {
-  if (scene.tensor.dtype == DType::Float32) return tidy_floats<float>(scene.right);
-  return scene.tensor.dtype == DType::Float64 ? tidy_floats<double>(scene.right) : Guesses();
+Guesses tidy_special_floats(const StoredTensor& stored) {
+  if (stored.tensor.dtype == DType::Float32) return tidy_floats<float>(stored.right);
+  return stored.tensor.dtype == DType::Float64 ? tidy_floats<double>(stored.right) : Guesses();
 }
 
 // Where the data comes from
 
-Guesses leave_zeros(const Scene& scene) { return {std::string(scene.right.size(), '\0')}; }
-
-Guesses map_deflated(const Scene& scene) {
+Guesses map_deflated(const StoredTensor& stored) {
   Guesses guesses;
-  for (const uint64_t start : scene.deflated_at) {
-    std::string raw = scene.file.substr(start, scene.storage.size());
-    if (scene.big_endian) raw = swap_words(std::move(raw), scene.word_size());
-    guesses.push_back(scene.read(raw, scene.view));
+  for (const uint64_t start : stored.deflated_at) {
+    std::string raw = stored.file.substr(start, stored.storage.size());
+    if (stored.big_endian) raw = swap_words(std::move(raw), stored.word_size());
+    guesses.push_back(stored.read(raw, stored.view));
   }
   return guesses;
 }
 
-Guesses take_other_storage(const Scene& scene) {
+Guesses take_other_storage(const StoredTensor& stored) {
   Guesses guesses;
-  for (const std::string& other : scene.other_storages) {
-    if (!other.empty()) guesses.push_back(scene.read(other, scene.view));
+  for (const std::string& other : stored.other_storages) {
+    if (!other.empty()) guesses.push_back(stored.read(other, stored.view));
   }
   return guesses;
 }
 
 // Each storage of a legacy file follows its count, so the nth is found 8n bytes early.
-Guesses take_count_for_data(const Scene& scene) {
-  const size_t start = scene.legacy ? scene.file.find(scene.storage) : std::string::npos;
+Guesses take_count_for_data(const StoredTensor& stored) {
+  const size_t start = stored.legacy ? stored.file.find(stored.storage) : std::string::npos;
   Guesses guesses;
-  for (size_t n = 1; start != std::string::npos && n <= scene.other_storages.size() + 1; ++n) {
+  for (size_t n = 1; start != std::string::npos && n <= stored.other_storages.size() + 1; ++n) {
     const size_t early = std::min(8 * n, start);
-    guesses.push_back(scene.read(std::string_view(scene.file).substr(start - early), scene.view));
+    guesses.push_back(
+        stored.read(std::string_view(stored.file).substr(start - early), stored.view));
   }
   return guesses;
 }
 
-Guesses take_count_for_bytes(const Scene& scene) {
-  const size_t count = scene.storage.size() / scene.view.itemsize;
-  return {scene.read(scene.storage.substr(0, count), scene.view)};
+Guesses take_count_for_bytes(const StoredTensor& stored) {
+  const size_t count = stored.storage.size() / stored.view.itemsize;
+  return {stored.read(stored.storage.substr(0, count), stored.view)};
 }
 
-Guesses size_storage_by_shape(const Scene& scene) {
-  return {scene.read(scene.storage.substr(0, scene.right.size()), scene.view)};
+Guesses size_storage_by_shape(const StoredTensor& stored) {
+  return {stored.read(stored.storage.substr(0, stored.right.size()), stored.view)};
 }
 
 // Where several give the same answers throughout a run, the first is named.
 constexpr auto kKnownMistakes = std::to_array<KnownMistake>({
-    {"ignores-strides", "ignoring strides", "tensor.strides", ignore_strides},
-    {"ignores-offset", "ignoring the storage offset", "tensor.offset", ignore_offset},
-    {"ignores-view", "ignoring both strides and offset", "tensor.strides", ignore_view},
-    {"offset-in-bytes", "counting the offset in bytes", "tensor.offset", offset_in_bytes},
+    {"ignores-strides", "ignoring strides", "tensor.strides", ignore_strides, Fit::Close,
+     [](Tensor& t) { t.stride = contiguous_strides(t.size); }},
+    {"ignores-offset", "ignoring the storage offset", "tensor.offset", ignore_offset, Fit::Close,
+     [](Tensor& t) { t.offset = 0; }},
+    {"ignores-view", "ignoring both strides and offset", "tensor.strides", ignore_view, Fit::Close,
+     [](Tensor& t) {
+       t.offset = 0;
+       t.stride = contiguous_strides(t.size);
+     }},
+    {"offset-in-bytes", "counting the offset in bytes", "tensor.offset", offset_in_bytes,
+     Fit::Close, [](Tensor& t) { t.offset /= static_cast<int64_t>(info(t.dtype).itemsize); }},
     {"scales-offset", "scaling the offset wrongly", "tensor.offset", offset_scaled_wrongly},
-    {"truncates-offset", "keeping the low bits of the offset", "pickle.int", offset_truncated},
+    {"truncates-offset", "keeping the low bits of the offset", "pickle.int", offset_truncated,
+     Fit::Close, [](Tensor& t) { t.offset %= 0x10000; }},
     {"strides-in-bytes", "counting strides in bytes", "tensor.strides", strides_in_bytes},
-    {"reverses-strides", "reversing the strides", "tensor.strides", reverse_strides},
-    {"column-major", "listing elements in column-major order", "tensor.strides", column_major},
+    {"reverses-strides", "reversing the strides", "tensor.strides", reverse_strides, Fit::Close,
+     [](Tensor& t) { std::ranges::reverse(t.stride); }},
+    {"column-major", "listing elements in column-major order", "tensor.strides", column_major,
+     Fit::Close,
+     [](Tensor& t) {
+       std::ranges::reverse(t.size);
+       std::ranges::reverse(t.stride);
+     }},
     {"assumes-column-major", "assuming column-major strides", "tensor.strides",
      assume_column_major},
     {"assumes-dense", "keeping only the order of the strides", "tensor.strides", assume_dense},
@@ -277,8 +297,10 @@ constexpr auto kKnownMistakes = std::to_array<KnownMistake>({
     {"replaces-zero-strides", "replacing a stride of 0", "tensor.strides", replace_zero_strides},
     {"ignores-storage-view", "ignoring a storage view", "storage.view", ignore_window},
     {"whole-storage", "taking the whole storage for the tensor", "tensor.offset", whole_storage},
-    {"ignores-conj", "ignoring the conj bit", "tensor.math-bits", ignore_bits<true, false>},
-    {"ignores-neg", "ignoring the neg bit", "tensor.math-bits", ignore_bits<false, true>},
+    {"ignores-conj", "ignoring the conj bit", "tensor.math-bits", ignore_bits<true, false>,
+     Fit::Close, [](Tensor& t) { t.conj = false; }},
+    {"ignores-neg", "ignoring the neg bit", "tensor.math-bits", ignore_bits<false, true>,
+     Fit::Close, [](Tensor& t) { t.neg = false; }},
     {"ignores-math-bits", "ignoring the conj and neg bits", "tensor.math-bits",
      ignore_bits<true, true>},
     {"conjugates-wrongly", "negating the real part for the conj bit", "tensor.math-bits",
@@ -297,7 +319,6 @@ constexpr auto kKnownMistakes = std::to_array<KnownMistake>({
     {"maps-deflated", "taking a deflated record for raw data", "zip.stored", map_deflated},
     {"count-as-data", "missing the 8-byte count before a storage", "legacy.data",
      take_count_for_data},
-    {"leaves-zeros", "leaving the data as zeros", "storage.record", leave_zeros},
     {"count-as-bytes", "taking a storage's count of elements for bytes", "storage.size",
      take_count_for_bytes},
     {"storage-by-shape", "sizing the storage by the tensor's shape", "storage.size",
@@ -307,18 +328,39 @@ constexpr auto kKnownMistakes = std::to_array<KnownMistake>({
 });
 
 // This would also explain several of the others, so it is the last resort.
-bool is_read_from_nearby(const Scene& scene, const IsAnswer& is_answer) {
+bool is_read_from_nearby(const StoredTensor& stored, const IsAnswer& is_answer) {
   constexpr size_t kFarthest = 160;
   constexpr size_t kMostBytes = 4096;
-  const size_t start = scene.file.find(scene.storage);
-  if (start == std::string::npos || scene.right.size() > kMostBytes) return false;
-  const std::string_view file = scene.file;
+  const size_t start = stored.file.find(stored.storage);
+  if (start == std::string::npos || stored.right.size() > kMostBytes) return false;
+  const std::string_view file = stored.file;
   for (size_t shift = 1; shift <= kFarthest; ++shift) {
     for (const size_t at : {start - shift, start + shift}) {
-      if (at < file.size() && is_answer(scene.read(file.substr(at), scene.view))) return true;
+      if (at < file.size() && is_answer(memory_blob(stored.read(file.substr(at), stored.view))))
+        return true;
     }
   }
   return false;
+}
+
+bool gives_answer(const KnownMistake& known, StoredTensor& stored, const IsAnswer& is_answer) {
+  for (const Overrun overrun : {Overrun::Cut, Overrun::Zeros}) {
+    stored.overrun = overrun;
+    for (std::string& guess : known.make(stored)) {
+      if (is_answer(memory_blob(std::move(guess)))) return true;
+    }
+  }
+  return false;
+}
+
+bool gives_answer(const KnownMistake& known, const Graph& graph, const Tensor& tensor,
+                  const IsAnswer& is_answer) {
+  if (known.change == nullptr) return false;
+  Tensor changed = tensor;
+  known.change(changed);
+  const auto fields = [](const Tensor& t) { return std::tie(t.offset, t.stride, t.conj, t.neg); };
+  return fields(changed) != fields(tensor) &&
+         is_answer(gather(graph.get<Storage>(tensor.storage).data, changed));
 }
 
 }  // namespace
@@ -327,22 +369,22 @@ Mistake mistake(std::string_view name, std::string_view doing, std::string_view 
   return {std::string(name), fmt::format("this is what {} gives", doing), std::string(rule), fit};
 }
 
-std::vector<Mistake> find_mistakes(const std::filesystem::path& file, const Expected& expected,
-                                   const IsAnswer& is_answer) {
-  const std::optional<Witness> witness = witness_of(file, expected);
-  if (!witness) return {};
-  Scene scene = scene_of(*witness);
+std::vector<Mistake> find_mistakes(const OwnReading& reading, const Tensor& tensor,
+                                   const IsAnswer& is_answer, const std::vector<Mistake>* among) {
+  if (among != nullptr && among->empty()) return {};
+  std::optional<StoredTensor> stored;
+  if (reading.is_small(tensor)) stored = reading.stored(tensor);
   std::vector<Mistake> found;
   for (const KnownMistake& known : kKnownMistakes) {
-    for (const Overrun overrun : {Overrun::Cut, Overrun::Zeros}) {
-      scene.overrun = overrun;
-      if (std::ranges::none_of(known.make(scene), is_answer)) continue;
+    if (among != nullptr && std::ranges::count(*among, known.name, &Mistake::name) == 0) continue;
+    if (stored ? gives_answer(known, *stored, is_answer)
+               : gives_answer(known, reading.graph(), tensor, is_answer)) {
       found.push_back(mistake(known.name, known.doing, known.rule, known.fit));
-      break;
     }
   }
-  if (!found.empty() || !is_read_from_nearby(scene, is_answer)) return found;
-  if (scene.legacy) {
+  if (!found.empty() || among != nullptr || !stored || !is_read_from_nearby(*stored, is_answer))
+    return found;
+  if (stored->legacy) {
     return {mistake("misplaces-storage", "reading a storage from the wrong place in a legacy file",
                     "legacy.keys")};
   }

@@ -3,20 +3,21 @@
 #include <algorithm>
 
 #include "conformance/runner/judge/mistakes.h"
-#include "conformance/runner/judge/scene.h"
 #include "reference/object/walk.h"
 
 namespace ptspec::runner {
 namespace {
 
 // Whether some list or tuple has the two equally far from its ends.
-bool are_mirrored(const Graph& graph, const std::vector<Ref>& all, Ref a, Ref b) {
+bool are_mirrored(const Graph& graph, const std::vector<Ref>& all, const Tensor& a, Ref b) {
   for (const Ref ref : all) {
     if (graph.kind(ref) != Kind::List && graph.kind(ref) != Kind::Tuple) continue;
     const std::vector<Ref> items = children(graph, ref);
     for (size_t i = 0; i < items.size(); ++i) {
       const Ref opposite = items[items.size() - 1 - i];
-      if (unwrap_tensor(graph, items[i]) == a && unwrap_tensor(graph, opposite) == b) return true;
+      if (graph.get_if<Tensor>(unwrap_tensor(graph, items[i])) == &a &&
+          unwrap_tensor(graph, opposite) == b)
+        return true;
     }
   }
   return false;
@@ -24,24 +25,22 @@ bool are_mirrored(const Graph& graph, const std::vector<Ref>& all, Ref a, Ref b)
 
 }  // namespace
 
-std::vector<Mistake> find_mixups(const std::filesystem::path& file, const Expected& expected,
-                                 const std::function<bool(const Expected&)>& is_answer) {
-  const std::optional<Witness> witness = witness_of(file, expected);
-  if (!witness) return {};
-  const Graph& graph = witness->checkpoint.graph;
-  const std::vector<Ref> all = reachable(graph, witness->checkpoint.root);
+std::vector<Mistake> find_mixups(const OwnReading& reading, const Tensor& tensor,
+                                 const std::function<bool(const Tensor&)>& is_answer) {
+  const Graph& graph = reading.graph();
+  const std::vector<Ref> all = reachable(graph, reading.checkpoint.root);
   const auto taken = std::ranges::find_if(all, [&](Ref ref) {
     const auto* other = graph.get_if<Tensor>(ref);
-    return other != nullptr && !other->quantizer && is_answer(tensor_row(graph, {}, *other));
+    return other != nullptr && !other->quantizer && reading.is_small(*other) && is_answer(*other);
   });
   if (taken == all.end()) return {};
 
   std::vector<Mistake> found;
-  if (graph.get<Tensor>(*taken).storage == graph.get<Tensor>(witness->tensor).storage) {
+  if (graph.get<Tensor>(*taken).storage == tensor.storage) {
     found.push_back(mistake("one-view-per-storage", "mixing up the tensors on a shared storage",
                             "storage.sharing"));
   }
-  if (are_mirrored(graph, all, witness->tensor, *taken)) {
+  if (are_mirrored(graph, all, tensor, *taken)) {
     found.push_back(
         mistake("reverses-items", "reversing a list or a tuple", "pickle.containers", Fit::Loose));
   }

@@ -141,12 +141,12 @@ class TreeJudge {
 
 }  // namespace
 
-Outcome judge_tree(const Checkpoint& expected, const std::optional<std::string>& line) {
-  if (!line) return {Verdict::Missing, R"(prints no "tree" line, which --tree demands)"};
-  const json parsed = json::parse(*line);
-  const auto difference = TreeJudge(expected.graph).differs(expected.root, parsed.at("tree"));
+Outcome judge_tree(const Checkpoint& expected, const json* line) {
+  if (line == nullptr)
+    return {Verdict::Missing, Symptom::NoTree, R"(prints no "tree" line, which --tree demands)"};
+  const auto difference = TreeJudge(expected.graph).differs(expected.root, line->at("tree"));
   if (!difference) return {};
-  return {Verdict::Wrong, "gives another tree", "tree" + *difference};
+  return {Verdict::Wrong, Symptom::OtherTree, "gives another tree", "tree" + *difference};
 }
 
 }  // namespace ptspec::runner

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <string>
+#include <nlohmann/json_fwd.hpp>
 
 #include "conformance/runner/judge/outcome.h"
 #include "reference/torch/checkpoint.h"
@@ -9,6 +8,6 @@
 namespace ptspec::runner {
 
 // Holds the plain values and the containers in a reader's {"tree": ...} line against `expected`.
-Outcome judge_tree(const Checkpoint& expected, const std::optional<std::string>& line);
+Outcome judge_tree(const Checkpoint& expected, const nlohmann::json* line);
 
 }  // namespace ptspec::runner

@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "conformance/check/checker.h"
+#include "conformance/check/departures.h"
 #include "conformance/compare/compare.h"
 #include "conformance/description/description.h"
 #include "conformance/runner/judge/flat.h"
 #include "conformance/runner/judge/message.h"
 #include "conformance/runner/judge/rows.h"
-#include "conformance/trace/locate.h"
 #include "reference/io/file.h"
 #include "reference/load.h"
 #include "reference/object/walk.h"
@@ -56,7 +56,7 @@ Outcome compare_flat(const Checkpoint& expected, const Checkpoint& written) {
                     .dtype = std::string(info(row.dtype).name),
                     .shape = row.shape,
                     .sha256 = row.sha256,
-                    .bytes = std::move(row.bytes)});
+                    .bytes = memory_blob(std::move(*row.bytes))});
   }
   const std::vector<Expected> wanted = flat_rows(expected);
   Outcome outcome = judge_rows(wanted, rows, {});
@@ -65,73 +65,120 @@ Outcome compare_flat(const Checkpoint& expected, const Checkpoint& written) {
   outcome.advice.clear();
   const size_t entries = mapping_entries(written.graph, written.root).size();
   if (outcome.verdict != Verdict::Pass || entries == wanted.size()) return outcome;
-  return {Verdict::Wrong, "adds entries of its own",
+  return {Verdict::Wrong, Symptom::ExtraEntries, "adds entries of its own",
           fmt::format("there should be {}, and there are {}", wanted.size(), entries)};
 }
 
-Outcome judge_value(const Implementation& implementation, const Checkpoint& expected,
-                    const rules::Judgement& judgement) {
-  if (!judgement.valid) {
-    const Finding& fault = judgement.findings.at(0);
-    return {Verdict::Wrong,
-            "writes a file that breaks " + (fault.rule.empty() ? "a limit" : fault.rule),
-            show_finding(fault)};
+// Leaves out or respells what is no part of the value: the _metadata of a state_dict, without which
+// its tensors load all the same, and the choice between Outer.Inner and getattr(Outer, 'Inner').
+Checkpoint essence_of(Checkpoint checkpoint) {
+  Graph& graph = checkpoint.graph;
+  const std::vector<Ref> all = reachable(graph, checkpoint.root);
+  for (const Ref ref : all) {
+    const auto* object = graph.get_if<Object>(ref);
+    if (object == nullptr || !graph.is_ordered_dict(ref) || !object->state) continue;
+    const std::vector<Entry> attributes = mapping_entries(graph, object->state);
+    const auto* name = attributes.size() == 1 ? graph.get_if<Str>(attributes[0].key) : nullptr;
+    if (name != nullptr && name->text == "_metadata") graph.edit<Object>(ref).state = {};
   }
+  for (const Ref ref : all) {
+    const auto* global = graph.get_if<Global>(ref);
+    if (global == nullptr) continue;
+    for (Ref inner = ref; global->name.find('.') != std::string::npos;) {
+      const size_t dot = global->name.rfind('.');
+      const Ref outer = graph.add(Global{global->module, global->name.substr(0, dot)});
+      const Ref args = graph.tuple({outer, graph.str(global->name.substr(dot + 1))});
+      graph.replace(inner, Object{.callable = graph.global("builtins", "getattr"), .args = args});
+      inner = outer;
+      global = &graph.get<Global>(outer);
+    }
+  }
+  return checkpoint;
+}
+
+Outcome compare_whole(const corpus::Case& item, const Checkpoint& described,
+                      const Checkpoint& written) {
+  // Under skip_data torch leaves the data out, and a writer may do that or write it.
+  if (described.profile.skip_data && !ptspec::compare(load(item.file), written)) return {};
+  const auto difference = ptspec::compare(described, written);
+  if (!difference && !described.profile.skip_data) return {};
+  if (!ptspec::compare(essence_of(described), essence_of(written)))
+    return {.corrected_in = "0.2.0"};
+  return {Verdict::Wrong, Symptom::OtherValues, "writes another value",
+          "the description against the file: " + to_string(difference.value())};
+}
+
+Outcome judge_value(const Implementation& implementation, const corpus::Case& item,
+                    const Checkpoint& described, const rules::Judgement& judgement) {
+  const auto invalid = [](const Finding& fault) -> Outcome {
+    return {.verdict = Verdict::Wrong,
+            .symptom = Symptom::InvalidFile,
+            .summary = "writes a file that breaks " + (fault.rule.empty() ? "a limit" : fault.rule),
+            .detail = show_finding(fault),
+            .rule = fault.rule};
+  };
+  if (!judgement.valid) return invalid(judgement.findings.at(0));
   try {
     Checkpoint written = *judgement.checkpoint;
     remove_type_tags(written);
-    if (implementation.flat) return compare_flat(expected, written);
-    const auto difference = ptspec::compare(expected, written);
-    if (!difference) return {};
-    return {Verdict::Wrong, "writes another value",
-            "the description against the file: " + to_string(*difference)};
+    return implementation.flat ? compare_flat(described, written)
+                               : compare_whole(item, described, written);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::Limit) throw;
-    return {Verdict::Wrong, "writes a file that breaks a limit", error.what()};
+    return invalid(error.finding());
   }
 }
 
 // A flat input leaves the writer to choose the kind of mapping and the release, so any file that
 // torch could have written will do.
-std::optional<std::string> first_other_byte(const Implementation& implementation,
-                                            const corpus::Case& item,
-                                            const rules::Judgement& judgement,
-                                            const BlobPtr& file) {
-  if (implementation.flat && judgement.canonical) return std::nullopt;
+Outcome judge_bytes(const Implementation& implementation, const corpus::Case& item,
+                    const rules::Judgement& judgement, const BlobPtr& file) {
+  if (implementation.flat && judgement.canonical) return {.level = Level::Bytes};
+  Outcome outcome{.verdict = Verdict::Wrong,
+                  .symptom = Symptom::OtherBytes,
+                  .summary = "writes other bytes than torch.save",
+                  .detail = "no profile writes it",
+                  .level = Level::Loads};
   try {
-    const auto difference = trace::first_difference(
-        implementation.flat ? *judgement.checkpoint : load(item.file), *file);
-    if (difference) return to_string(*difference);
+    const auto departure =
+        rules::first_departure(implementation.flat ? *judgement.checkpoint : load(item.file), file);
+    if (!departure) return implementation.flat ? outcome : Outcome{.level = Level::Bytes};
+    outcome.rule = departure->rule->name;
+    outcome.summary += ", against " + outcome.rule;
+    outcome.detail = to_string(departure->difference);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::Unsaveable) throw;
-    return error.what();
+    outcome.detail = error.what();
   }
-  return implementation.flat ? std::optional<std::string>("no profile writes it") : std::nullopt;
+  return outcome;
+}
+
+Outcome judge_loading(const Implementation& implementation, const corpus::Case& item,
+                      const rules::Judgement& judgement, const BlobPtr& file) {
+  const auto& refusal = judgement.why_not_weights_only;
+  // Where default torch.load refuses torch's own file, no writer can do better.
+  if (!refusal || !(item.weights_only || implementation.flat))
+    return judge_bytes(implementation, item, judgement, file);
+  return {.verdict = Verdict::Wrong,
+          .symptom = Symptom::NotLoadable,
+          .summary = "default torch.load refuses the file: " + gist(refusal->message),
+          .detail = show_finding(*refusal),
+          .rule = refusal->rule,
+          .wording = wording_of(refusal->message, {}),
+          .level = Level::Value};
 }
 
 Outcome climb_levels(const Implementation& implementation, const corpus::Case& item,
-                     const Checkpoint& expected, const BlobPtr& file) {
+                     const Checkpoint& described, const BlobPtr& file) {
   const rules::Judgement judgement = rules::check(file);
-  if (Outcome outcome = judge_value(implementation, expected, judgement);
-      outcome.verdict != Verdict::Pass) {
-    outcome.level = Level::None;
-    return outcome;
+  Outcome value = judge_value(implementation, item, described, judgement);
+  if (value.verdict != Verdict::Pass) {
+    value.level = Level::None;
+    return value;
   }
-  // Where default torch.load refuses torch's own file, no writer can do better.
-  if (const auto& refusal = judgement.why_not_weights_only;
-      refusal && (item.weights_only || implementation.flat)) {
-    return {.verdict = Verdict::Wrong,
-            .cause = "default torch.load refuses the file: " + gist(refusal->message),
-            .detail = show_finding(*refusal),
-            .level = Level::Value};
-  }
-  if (auto difference = first_other_byte(implementation, item, judgement, file)) {
-    return {.verdict = Verdict::Wrong,
-            .cause = "writes other bytes than torch.save",
-            .detail = std::move(*difference),
-            .level = Level::Loads};
-  }
-  return {.level = Level::Bytes};
+  Outcome outcome = judge_loading(implementation, item, judgement, file);
+  outcome.corrected_in = value.corrected_in;
+  return outcome;
 }
 
 }  // namespace
@@ -149,13 +196,13 @@ Outcome judge_writing(const Implementation& implementation, const corpus::Case& 
                       const corpus::Answer& answer, const std::filesystem::path& written) {
   if (!std::filesystem::is_regular_file(written)) {
     return {.verdict = Verdict::Missing,
-            .cause = "reports success, and leaves no file",
+            .symptom = Symptom::NoFile,
+            .summary = "reports success, and leaves no file",
             .advice = "write to the path in the last argument, or in {out}",
             .level = Level::None};
   }
-  Checkpoint expected = description::parse(answer.description);
-  if (expected.profile.skip_data) expected = load(item.file);  // Its data is not to be written.
-  Outcome outcome = climb_levels(implementation, item, expected, open_file(written));
+  Outcome outcome = climb_levels(implementation, item, description::parse(answer.description),
+                                 open_file(written));
   if (outcome.level >= implementation.level) outcome.verdict = Verdict::Pass;
   return outcome;
 }

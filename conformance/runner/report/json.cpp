@@ -29,14 +29,14 @@ Json case_json(const Result& result) {
     if (!text.empty()) json[key] = text;
   };
   if (outcome.level) json["level"] = name_of(*outcome.level);
-  add("cause", outcome.cause);
+  add("cause", outcome.summary);
   add("detail", outcome.detail);
   add("message", outcome.message);
   if (!is_failure(outcome.verdict)) return json;
   if (!outcome.mistakes.empty()) {
     add("diagnosis", outcome.mistakes[0].diagnosis);
     add("mistake", outcome.mistakes[0].name);
-    if (outcome.mistakes[0].fit == Fit::Close) add("mistake_rule", outcome.mistakes[0].rule);
+    if (outcome.mistakes[0].fit != Fit::Loose) add("mistake_rule", outcome.mistakes[0].rule);
   }
   add("advice", outcome.advice);
   add("expression", item.expression);
@@ -71,7 +71,7 @@ Result result_from(const Json& json) {
                .expression = json.value("expression", ""),
                .fault = json.value("fault", "")},
       .outcome = {.verdict = spelled(json.at("verdict"), Verdict::Pass, name_of),
-                  .cause = json.value("cause", ""),
+                  .summary = json.value("cause", ""),
                   .detail = json.value("detail", ""),
                   .advice = json.value("advice", ""),
                   .message = json.value("message", "")},

@@ -21,7 +21,7 @@ constexpr size_t kEnoughToBlameTheAdapter = 10;
 std::string rule_text(const Result& result) {
   std::vector<std::string> names = result.item.rules;
   if (const auto& mistakes = result.outcome.mistakes;
-      !mistakes.empty() && !mistakes[0].rule.empty() && mistakes[0].fit == Fit::Close) {
+      !mistakes.empty() && !mistakes[0].rule.empty() && mistakes[0].fit != Fit::Loose) {
     std::erase(names, mistakes[0].rule);
     names.insert(names.begin(), mistakes[0].rule);
   }
@@ -52,7 +52,7 @@ std::string advice_on_silence(const Report& report) {
   }
   const auto alike = [&](const Outcome* each) {
     return each->verdict >= Verdict::Crash && is_failure(each->verdict) &&
-           each->cause == outcomes[0]->cause;
+           each->summary == outcomes[0]->summary;
   };
   if (outcomes.size() < kEnoughToBlameTheAdapter || !std::ranges::all_of(outcomes, alike))
     return "";
@@ -74,7 +74,7 @@ size_t Report::count_new_failures() const {
 }
 
 const std::string& headline(const Outcome& outcome) {
-  return outcome.mistakes.empty() ? outcome.cause : outcome.mistakes[0].diagnosis;
+  return outcome.mistakes.empty() ? outcome.summary : outcome.mistakes[0].diagnosis;
 }
 
 std::vector<Group> group_failures(const Report& report, Known known) {
@@ -123,7 +123,7 @@ std::vector<std::string> advice_on(const Report& report) {
   std::map<std::string, std::set<std::string>> cures;
   for (const Result& result : report.results) {
     if (result.is_new_failure() && !result.outcome.advice.empty()) {
-      cures[result.outcome.cause].insert(result.outcome.advice);
+      cures[result.outcome.summary].insert(result.outcome.advice);
     }
   }
   std::vector<std::string> advice;

@@ -26,5 +26,5 @@ def rows_of(file: str) -> list[dict]:
 
 
 if __name__ == "__main__":
-    with planted(sys.argv[1]):
+    with planted(*sys.argv[1:]):
         sys.exit(serving.serve(rows_of, [], ["file"]))
