@@ -38,10 +38,7 @@ bool comes_before(const FoundTensor& a, const FoundTensor& b) {
 }
 
 Answer rows_of(const Checkpoint& checkpoint) {
-  const struct {
-    const Graph& graph;
-    std::vector<FoundTensor> rows;
-  } all{checkpoint.graph, list_tensors(checkpoint.graph, checkpoint.root)};
+  const ObjectTensors all = list_object_tensors(checkpoint.graph, checkpoint.root);
   // A tensor is read once, however many paths lead to it.
   std::map<const Tensor*, ExpectedTensor> values;
   std::vector<const Tensor*> distinct;

@@ -11,6 +11,7 @@
 #include "reference/support/text.h"
 #include "reference/torch/contents.h"
 #include "reference/torch/dtype.h"
+#include "reference/torch/path_steps.h"
 #include "reference/torch/tensors.h"
 
 namespace ptspec::tags {
@@ -170,27 +171,15 @@ class ValueTagger {
     const bool is_mapping = !members.empty() || graph_.is_global(type, "collections", "Counter") ||
                             graph_.is_global(type, "collections", "defaultdict");
     const std::string_view builtin = builtin_tag(type);
-    add(!builtin.empty()    ? builtin
-        : is_mapping        ? "other-mappings"
-        : is_module(object) ? "modules"
-                            : "objects");
+    add(!builtin.empty()         ? builtin
+        : is_mapping             ? "other-mappings"
+        : is_module(graph_, ref) ? "modules"
+                                 : "objects");
     // One argument alone is more likely that of a subclass of str or int than of a namedtuple.
     if (const auto items = sequence_items(graph_, ref); items.size() > 1) values(items);
     ingredients(object.args);
     ingredients(object.kwargs);
     attributes(object.state);
-  }
-
-  bool is_module(const Object& object) const {
-    const auto* state = graph_.get_if<Dict>(object.state);
-    if (state == nullptr) return false;
-    const auto has_key = [&](std::string_view name) {
-      return std::ranges::any_of(state->entries, [&](const Entry& entry) {
-        const auto* key = graph_.get_if<Str>(entry.key);
-        return key != nullptr && key->text == name;
-      });
-    };
-    return has_key("_modules") && has_key("_parameters") && has_key("_buffers");
   }
 
   void of_numpy(const Object& object) {
