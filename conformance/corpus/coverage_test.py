@@ -1,7 +1,9 @@
 """The corpus against SPEC.md's tiers, the field reports, its schemas and its own promises."""
 
+import io
 import json
 import re
+import tarfile
 import unittest
 
 import jsonschema
@@ -25,11 +27,12 @@ EVERY_CASE = CASES + MANIFEST["on_demand"]
 CORE = [case for case in VALID if case["tier"] == "core"]
 # All that a file may name outside torch, numpy and the classes that a case defines.
 HARMLESS = {
-    "builtins": "bytearray bytes complex frozenset getattr list object set slice xrange",
+    "builtins": "bytearray bytes complex dict frozenset getattr list object set slice xrange",
     "collections": "Counter OrderedDict defaultdict deque",
     "_codecs": "encode",
     "argparse": "Namespace",
     "copy_reg": "_reconstructor",
+    "exceptions": "ValueError",
     "datetime": "datetime",
     "pathlib._local": "PurePosixPath",
 }
@@ -104,8 +107,11 @@ class Promises(unittest.TestCase):
                 for row in answer_of(case)["tensors"]:
                     self.assertNotRegex(row.get("hex", ""), "^0+$", case["id"])
 
-    def test_it_is_under_15_megabytes(self):
-        self.assertLess(sum(path.stat().st_size for path in CORPUS.rglob("*")), 15_000_000)
+    def test_its_archive_is_under_3_megabytes(self):
+        buffer = io.BytesIO()
+        with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=6) as archive:
+            archive.add(CORPUS, "corpus")
+        self.assertLess(buffer.tell(), 2_700_000)  # The release adds SPEC.md and the schemas.
 
     def test_nothing_harmful_is_named(self):
         for name in set().union(*map(globals_of, VALID)):

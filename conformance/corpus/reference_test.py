@@ -30,6 +30,10 @@ class Reference(TestCase):
                 if case["expect"] == "either" and ptspec("tensors", file_of(case)).returncode == 1:
                     continue
                 self.assert_holds(file_of(case), case)
+                if case["id"] == "valid/file/joined-legacy":
+                    # To write it again would be to lose the second checkpoint.
+                    self.assertEqual(ptspec("rewrite", file_of(case), "-o", out).returncode, 1)
+                    continue
                 self.succeed("rewrite", file_of(case), "-o", out)
                 self.assert_is_the_case(out, case)
 

@@ -16,8 +16,9 @@ from conformance.corpus.generator.case import Case, Options
 from conformance.corpus.generator.describing import captured, dumped
 from conformance.corpus.generator.features import tier_of
 from conformance.corpus.generator.judge import Verdict
+from conformance.corpus.generator.object_rows import object_rows
 from conformance.corpus.generator.rows import rows
-from conformance.corpus.generator.saving import evaluated, pinned, save
+from conformance.corpus.generator.saving import evaluated, pinned, save, save_to
 from conformance.corpus.generator.sparse_file import SparseFile
 
 VERSION = 1
@@ -52,8 +53,10 @@ def _provenance(case: Case) -> str:
 
 def _is_canonical(case: Case) -> bool:
     """By how the file was made. Our writer is tested against this, so it has no say in it."""
-    if case.expect == "invalid" or case.on_demand or case.options.protocol == 0:
+    if case.expect == "invalid" or case.options.protocol == 0:
         return False
+    if case.on_demand:
+        return case.options.skip_data  # Any other has too much data for a description.
     return case.imitates or not case.edits
 
 
@@ -84,10 +87,17 @@ class Built:
             if case.expect != "invalid":
                 self.answer["tensors"] = rows(value, zeroed=case.options.skip_data)
                 self.answer["description"] = self._describe(value, ptspec)
+                options = case.options
+                self.add_object_rows(object_rows(value, options.protocol, options.skip_data))
+
+    def add_object_rows(self, found: list[dict[str, Any]]) -> None:
+        listed = [row["path"] for row in self.answer["tensors"]]
+        if further := [row for row in found if row["path"] not in listed]:
+            self.answer["object_tensors"] = further
 
     def _describe(self, value: Any, ptspec: str) -> dict[str, Any] | None:
         if self.case.on_demand:
-            return None
+            return dumped(self.file, ptspec, data=False) if self.case.options.skip_data else None
         if self.case.recording or self.case.imitates:
             return dumped(self.file, ptspec)
         return captured(value, self.case.options)
@@ -114,7 +124,7 @@ class Built:
 
     def _write_large(self, value: Any) -> str:
         sparse = SparseFile()
-        torch.save(value, sparse)
+        save_to(sparse, value, self.case.options)
         sparse.expand(self.file)
         self.answer["extents"] = [{"offset": at, "hex": data.hex()} for at, data in sparse.extents]
         return sparse.digest.hexdigest()
@@ -128,6 +138,8 @@ class Built:
             raise ValueError("it is called invalid, but torch.load reads it")
         elif verdict.rows != self.answer["tensors"]:
             raise ValueError("torch.load gives other tensors than the expression has")
+        elif any(row not in verdict.object_rows for row in self.answer.get("object_tensors", ())):
+            raise ValueError("torch.load gives other tensors inside objects")
 
     def finish(self, verdict: Verdict) -> dict[str, Any]:
         """The contents of the case's JSON file, but for its place in the corpus."""

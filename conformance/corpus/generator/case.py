@@ -51,7 +51,10 @@ class Case:
     imitates: bool = False  # The edits give the very bytes of another release or machine.
     on_demand: bool = False
     control: str = ""  # An id. Without one, controls.py finds the nearest.
-    carried: bool = False  # The expression is the plainest carrier, around one value.
+
+    @property
+    def carried(self) -> bool:
+        return BEFORE in self.expression and AFTER in self.expression
 
     @property
     def topic(self) -> str:
@@ -68,14 +71,23 @@ class Case:
         return SOURCES / "recorded" / f"{name}.bin" if self.release or self.origin else None
 
 
-def carrier(value: str, key: str = "'x'") -> str:
-    """The plainest checkpoint that holds `value`: a dict, with a plain tensor on each side of it.
+BEFORE, AFTER = "'before': torch.arange(1., 4.)", "'after': torch.arange(4., 9.)"
 
-    Statements may come first in `value`, whose last line is the value itself.
+
+def flanked(entries: str) -> str:
+    """The plainest checkpoint with these entries: a dict, with a plain tensor on each side of them.
+
+    A reader that skips an entry then still finds tensors, so it cannot pass for one that refuses.
+    Statements may come first in `entries`, whose last line is the entries themselves.
     """
+    *statements, last = textwrap.dedent(entries).strip().split("\n")
+    return "\n".join([*statements, f"{{{BEFORE}, {last}, {AFTER}}}"])
+
+
+def carrier(value: str, key: str = "'x'") -> str:
+    """The same for one entry. The last line of `value` is the value."""
     *statements, last = textwrap.dedent(value).strip().split("\n")
-    items = f"'before': torch.arange(1., 4.), {key}: {last}, 'after': torch.arange(4., 9.)"
-    return "\n".join([*statements, f"{{{items}}}"])
+    return flanked("\n".join([*statements, f"{key}: {last}"]))
 
 
 class Topic:
@@ -102,7 +114,7 @@ class Topic:
         Given a `fault`, it is a file that may be refused.
         """
         expect = "either" if "fault" in more else "valid"
-        self._add(expect, name, carrier(value, key), catches, edits, {"carried": True, **more})
+        self._add(expect, name, carrier(value, key), catches, edits, more)
 
     def invalid(
         self, name: str, expression: str, fault: str, catches: str, *edits: Edit, **more: Any
@@ -146,11 +158,11 @@ class Topic:
 
 
 def all_cases() -> list[Case]:
-    """The cases of every source file that has a `topic`, sorted by id."""
+    """The cases of every Topic in the source files, sorted by id."""
     cases: dict[str, Case] = {}
     for source in sorted(SOURCES.glob("*.py")):
-        topic = getattr(importlib.import_module(f"corpus.cases.{source.stem}"), "topic", None)
-        for case in topic.cases if topic else []:
+        names = vars(importlib.import_module(f"corpus.cases.{source.stem}"))
+        for case in [c for v in names.values() if isinstance(v, Topic) for c in v.cases]:
             if cases.setdefault(case.id, case) is not case:
                 raise ValueError(f"two cases are called {case.id}")
     return [cases[name] for name in sorted(cases)]

@@ -8,6 +8,7 @@ from typing import Any
 from conformance.corpus.generator.case import Case, Options
 from conformance.corpus.generator.features import TIERS
 
+PLAINEST = "valid/plain/carrier"
 # What the plainest carrier has. Every reader is taken to support these.
 BASE = frozenset({"zip", "protocol-2", "float32"})
 
@@ -32,7 +33,7 @@ class _Subject:
             len(self.needs),
             len(self.treatments),
             case.topic != "plain",
-            bool(case.control),
+            case.id != PLAINEST,
             not case.carried,
             entry["size"],
             case.id,
@@ -45,7 +46,12 @@ class _Subject:
             and self.tier <= other.tier
             and self.needs <= other.needs
             and self.treatments <= other.treatments
+            and self._lacks_something_of(other)
         )
+
+    def _lacks_something_of(self, other: _Subject) -> bool:
+        same = (self.needs, self.treatments) == (other.needs, other.treatments)
+        return not same or other.case.expect != "valid" or self.case.id == PLAINEST
 
     def distance_to(self, other: _Subject) -> tuple[Any, ...]:
         is_twin = self.case.expression == other.case.expression

@@ -36,9 +36,10 @@ def captured(value: Any, options: Options) -> dict[str, Any]:
     return description
 
 
-def dumped(file: Path, ptspec: str) -> dict[str, Any]:
+def dumped(file: Path, ptspec: str, data: bool = True) -> dict[str, Any]:
     """From the file, when it is another torch's and no live object here stands for it."""
-    result = subprocess.run([ptspec, "dump", "--data", file], capture_output=True, text=True)
+    command = [ptspec, "dump", *(["--data"] if data else []), str(file)]
+    result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
         raise ValueError(result.stderr.strip())
     return json.loads(result.stdout)

@@ -80,6 +80,9 @@ def _build(cases: list[Case], folder: Path, ptspec: str, problems: list[str]) ->
             with _noting(case, problems):
                 built.append(Built(case, folder, ptspec))
         verdicts = judge.verdicts([item.file for item in built])
+        for item in built:
+            if item.case.origin and item.case.expect == "either":
+                item.add_object_rows(judge.rows_of_recording(item.file))
     for item, verdict in zip(built, verdicts):
         with _noting(item.case, problems):
             item.confirm(verdict)

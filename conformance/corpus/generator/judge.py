@@ -6,12 +6,15 @@ There, the classes of a case are unknown, and no import has widened what weights
 from __future__ import annotations
 
 import multiprocessing
+import pickle
+import types
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 
+from conformance.corpus.generator.object_rows import object_rows
 from conformance.corpus.generator.rows import rows
 
 _MMAP_ABOVE = 2**30
@@ -21,6 +24,7 @@ class Verdict(NamedTuple):
     weights_only: bool
     rows: list[dict[str, Any]] | None  # None when torch.load refuses the file.
     error: str
+    object_rows: list[dict[str, Any]]
 
 
 def _load(path: Path, weights_only: bool) -> tuple[Any, str]:
@@ -38,9 +42,21 @@ def _judge(paths: list[Path]) -> list[Verdict]:
     restricted = [not _load(path, weights_only=True)[1] for path in paths]
     loads = (_load(path, weights_only=False) for path in paths)
     return [
-        Verdict(allowed, None if error else rows(value), error)
+        Verdict(allowed, None if error else rows(value), error, object_rows(value))
         for allowed, (value, error) in zip(restricted, loads)
     ]
+
+
+def _rows_with_stand_ins(path: Path) -> list[dict[str, Any]]:
+    class Unpickler(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            if module.partition(".")[0] == "torchvision":
+                return type(name, (torch.nn.Module,), {})
+            return super().find_class(module, name)
+
+    module = types.ModuleType("stand_ins")
+    vars(module)["Unpickler"] = Unpickler
+    return object_rows(torch.load(path, "cpu", module, weights_only=False))
 
 
 class Judge(ProcessPoolExecutor):
@@ -52,3 +68,10 @@ class Judge(ProcessPoolExecutor):
 
     def verdicts(self, paths: list[Path]) -> list[Verdict]:
         return self.submit(_judge, paths).result()
+
+    def rows_of_recording(self, path: Path) -> list[dict[str, Any]]:
+        """All rows of one of our own files, with an empty module for each class of torchvision.
+
+        Loading a module changes which strings later ones share, so the saving process must not.
+        """
+        return self.submit(_rows_with_stand_ins, path).result()

@@ -115,16 +115,19 @@ def _settings(options: Options, stack: contextlib.ExitStack) -> dict[str, Any]:
     return arguments
 
 
-def save(value: Any, options: Options) -> bytes:
+def save_to(target: Any, value: Any, options: Options) -> None:
     with contextlib.ExitStack() as stack:
-        arguments = _settings(options, stack)
-        if not options.file_name:
-            buffer = io.BytesIO()
-            torch.save(value, buffer, **arguments)
-            return buffer.getvalue()
-        # By a relative path, since a folder's name can change the archive's prefix.
-        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        torch.save(value, target, **_settings(options, stack))
+
+
+def save(value: Any, options: Options) -> bytes:
+    if not options.file_name:
+        buffer = io.BytesIO()
+        save_to(buffer, value, options)
+        return buffer.getvalue()
+    # By a relative path, since a folder's name can change the archive's prefix.
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         stack.callback(os.chdir, os.getcwd())
         os.chdir(folder)
-        torch.save(value, options.file_name, **arguments)
+        save_to(options.file_name, value, options)
         return Path(options.file_name).read_bytes()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,13 @@ class SparseFile:
                 self._keep(self.size + start + len(block) - len(rest), rest.rstrip(b"\0"))
         self.size += len(view)
         return len(view)
+
+    def seek(self, distance: int, whence: int) -> None:
+        """Under skip_data, torch.save steps over each storage."""
+        assert whence == os.SEEK_CUR
+        for start in range(0, distance, _BLOCK):
+            self.digest.update(_ZEROS[: distance - start])
+        self.size += distance
 
     def flush(self) -> None:
         """torch.save calls it."""

@@ -117,6 +117,7 @@ class _LegacyFile:
             return saved_id[1]
         use = _use(saved_id, 6, self.storages)
         if saved_id[5] is not None and not fault("legacy-ignores-views"):
+            need(isinstance(saved_id[5], tuple) and len(saved_id[5]) == 3, "bad storage view")
             use.start, use.size = (n * use.storage.element_size for n in saved_id[5][1:])
             need(0 <= use.start <= use.start + use.size <= use.storage.size, "bad storage view")
         return use
@@ -141,7 +142,8 @@ def _walk(value: Any, path: list[Any], inside: set[int]) -> Iterator[tuple[list[
     if isinstance(value, Tensor):
         yield path, value
     for step, item in _steps(value):
-        yield from _walk(item, [*path, step], inside)
+        if isinstance(item, (Tensor, dict, list, tuple)):
+            yield from _walk(item, [*path, step], inside)
     if not fault("reports-once"):
         inside.discard(id(value))
 

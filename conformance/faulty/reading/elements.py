@@ -60,6 +60,8 @@ def _gather(tensor: Tensor, width: int) -> bytes:
     data = use.storage.data[use.start : use.start + use.size]
     if fault("whole-storage"):
         return bytes(data)
+    if 0 in tensor.shape:
+        return b""
     axes = list(zip(tensor.shape, _strides(tensor)))
     axes = axes[::-1] if fault("column-major") else axes
     run = width
