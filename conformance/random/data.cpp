@@ -1,7 +1,5 @@
 #include "conformance/random/data.h"
 
-#include <fmt/format.h>
-
 #include <bit>
 
 #include "conformance/random/choices.h"
@@ -61,15 +59,6 @@ std::string simple_data(DType dtype, int64_t count) {
     data += static_cast<char>(dtype == DType::Bool ? static_cast<int>(i % 3 < 2) : 1 + i % kPeriod);
   }
   return data;
-}
-
-std::string simple_data_source(DType dtype, int64_t count) {
-  const std::string_view name = info(dtype).name;
-  if (count == 0) return fmt::format("torch.empty(0, dtype=torch.{})", name);
-  if (counts_up(dtype)) return fmt::format("torch.arange(1, {}).to(torch.{})", count + 1, name);
-  if (dtype == DType::Bool) return fmt::format("torch.arange({}) % 3 < 2", count);
-  return fmt::format("torch.frombuffer(bytearray(1 + i % {} for i in range({})), dtype=torch.{})",
-                     kPeriod, count * info(dtype).itemsize, name);
 }
 
 std::string int64_data(const Dims& values) {

@@ -12,9 +12,8 @@ namespace ptspec::random {
 // reader that widens floats loses nothing. A bool is 0 or 1.
 std::string random_data(uint64_t seed, DType dtype, int64_t count);
 
-// Data that one short line of Python makes, and that line: an expression for a tensor of rank 1.
+// 1, 2, 3, or bytes that count up.
 std::string simple_data(DType dtype, int64_t count);
-std::string simple_data_source(DType dtype, int64_t count);
 
 std::string int64_data(const Dims& values);
 

@@ -6,13 +6,11 @@
 #include <algorithm>
 #include <mutex>
 
-#include "conformance/check/checker.h"
-#include "conformance/description/description.h"
+#include "conformance/corpus/make_case.h"
 #include "conformance/random/series.h"
 #include "conformance/runner/adapter/supervisor.h"
-#include "conformance/runner/judge/expected.h"
 #include "conformance/runner/judge/flat.h"
-#include "conformance/runner/judge/judge.h"
+#include "conformance/runner/trial.h"
 #include "conformance/shrink/python.h"
 #include "conformance/shrink/shrink.h"
 #include "reference/io/file.h"
@@ -35,48 +33,18 @@ random::Features allowed_features(const Implementation& implementation) {
   return allowed;
 }
 
-corpus::Answer answer_for(const Checkpoint& checkpoint) {
-  corpus::Answer answer{.description = description::dump(checkpoint)};
-  for (const Expected& row : dense_rows(checkpoint)) {
-    answer.tensors.push_back(
-        {row.path, std::string(info(row.dtype).name), row.shape, row.sha256, to_hex(*row.bytes)});
-  }
-  return answer;
-}
-
-// Saves the checkpoint as `name`.pt in a scratch folder, and judges it as a case of the corpus.
-Result try_checkpoint(Adapter& adapter, const Checkpoint& checkpoint, const std::string& name) {
-  const ScratchFolder folder;
-  const random::Features features = random::features_of(checkpoint);
-  corpus::Case item{.id = name,
-                    .features = {features.begin(), features.end()},
-                    .canonical = true,
-                    .file = folder.path() / (name + ".pt")};
-  save(checkpoint, item.file);
-  if (adapter.implementation().role == Role::Writer) {
-    item.weights_only = !rules::weights_only_refusal(open_file(item.file));
-  }
-  Outcome outcome = judge(adapter, item, answer_for(checkpoint));
-  return {std::move(item), std::move(outcome)};
-}
-
-std::string expected_json(const Checkpoint& checkpoint) {
-  std::vector<std::string> rows;
-  for (const Expected& row : dense_rows(checkpoint)) rows.push_back(to_json(row));
-  return fmt::format("{{\"version\": {},\n\"tensors\": [\n  {}\n],\n\"description\": {}}}\n",
-                     corpus::kVersion, fmt::join(rows, ",\n  "), description::dump(checkpoint));
-}
-
 void keep_files(const Checkpoint& checkpoint, const std::filesystem::path& folder,
                 Discovery& discovery) {
   corpus::Case& item = discovery.result.item;
   item.file = folder / (item.id + ".pt");
   item.json = folder / (item.id + ".json");
-  item.expression = shrink::python_program(checkpoint, item.id + ".pt");
+  item.expression = shrink::python_program({checkpoint}, item.id + ".pt");
   discovery.python = folder / (item.id + ".py");
   if (!folder.empty()) std::filesystem::create_directories(folder);
   save(checkpoint, item.file);
-  write_file(item.json, expected_json(checkpoint));
+  corpus::MadeCase made = corpus::case_of_file(item.file, item.id);
+  made.item.expression = item.expression;
+  corpus::write_case_json(made, item.json);
   write_file(discovery.python, item.expression);
 }
 
@@ -84,19 +52,21 @@ size_t count_tensors(const Checkpoint& checkpoint) {
   return list_all_tensors(checkpoint.graph, checkpoint.root).size();
 }
 
-// Keeps to one verdict, or a wrong value could shrink into some harmless refusal.
 void shrink_discovery(const Implementation& implementation, const Search& search,
                       const random::Features& allowed, Discovery& discovery) {
   Adapter adapter(implementation);
   const Checkpoint found = random::random_checkpoint(search.seed, discovery.index, allowed);
   const Outcome first = discovery.result.outcome;
   const std::string name = discovery.result.item.id;
-  const auto still_fails = [&](const Checkpoint& candidate) {
-    const Outcome outcome = try_checkpoint(adapter, candidate, name).outcome;
-    return outcome.verdict == first.verdict && outcome.level == first.level;
+  const auto trial = [&](const shrink::Sample& sample) {
+    const Outcome outcome = try_checkpoint(adapter, sample.checkpoint, name).outcome;
+    if (!is_failure(outcome.verdict)) return shrink::Trial::Passes;
+    return fails_alike(first, outcome) ? shrink::Trial::Fails : shrink::Trial::Differs;
   };
-  Checkpoint least = shrink::shrink(found, allowed, still_fails,
-                                    first.verdict == Verdict::Timeout ? kTriesOnTimeout : kTries);
+  const shrink::Options options{
+      .most_tries = first.verdict == Verdict::Timeout ? kTriesOnTimeout : kTries,
+      .admits = [&](const shrink::Sample& s) { return random::is_within(s.checkpoint, allowed); }};
+  Checkpoint least = shrink::shrink({found}, trial, options).least.checkpoint;
   if (Result again = try_checkpoint(adapter, least, name); is_failure(again.outcome.verdict)) {
     discovery.result = std::move(again);
   } else {

@@ -1,1 +1,3 @@
-ptspec_part(shrink PUBLIC ptspec_random PRIVATE fmt::fmt)
+ptspec_part(shrink
+  PUBLIC ptspec_random
+  PRIVATE ptspec_features ptspec_support ptspec::libdeflate fmt::fmt)

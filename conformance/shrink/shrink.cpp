@@ -1,33 +1,64 @@
 #include "conformance/shrink/shrink.h"
 
-#include "conformance/random/series.h"
-#include "conformance/shrink/simplify.h"
+#include <algorithm>
+
+#include "conformance/features/features.h"
+#include "conformance/shrink/miniature.h"
+#include "conformance/shrink/passes.h"
+#include "reference/load.h"
 
 namespace ptspec::shrink {
+namespace {
 
-Checkpoint shrink(Checkpoint failing, const random::Features& allowed,
-                  const std::function<bool(const Checkpoint&)>& fails, size_t most_tries) {
-  std::vector<Simplification> steps = simplifications(failing);
-  // After a success the search goes on from the same place in the new list, since the steps before
-  // it have just been in vain. It ends when a whole round is.
-  size_t next = 0;
-  for (size_t in_vain = 0; in_vain < steps.size() && most_tries > 0;) {
-    next %= steps.size();
-    Checkpoint simpler = failing;
-    steps[next](simpler);
-    const bool tried = random::is_within(simpler, allowed);
-    most_tries -= tried ? 1 : 0;
-    if (tried && fails(simpler)) {
-      failing = std::move(simpler);
-      const size_t before = std::exchange(steps, simplifications(failing)).size();
-      next = steps.size() * 2 < before ? 0 : next;
-      in_vain = 0;
-    } else {
-      ++next;
-      ++in_vain;
-    }
+// Nearly every search ends after two or three.
+constexpr int kMostRounds = 8;
+
+// Those that save the most come first, and then the one that makes the sample safe to post, in case
+// the tries run out.
+constexpr void (*kPasses[])(Search&) = {remove_items,       hide_secrets,     thin_out_crowds,
+                                        reset_save_options, unnest,           use_plain_classes,
+                                        use_plain_tensors,  simplify_tensors, use_plain_names,
+                                        use_plain_numbers,  shorten_texts};
+
+tags::Features features_when_written(const Sample& sample) {
+  const BlobPtr file = memory_blob(sample_bytes(sample));
+  LoadReport report;
+  const Checkpoint loaded = load(file, {.report = &report});
+  return tags::of_file(loaded, report, *file);
+}
+
+}  // namespace
+
+Result shrink(Sample failing, const Predicate& predicate, const Options& options) {
+  Search search(std::move(failing), predicate, options);
+  const bool confirmed = cut_down_data(search);
+  for (int round = 0; confirmed && round < kMostRounds; ++round) {
+    const size_t moves = search.moves();
+    for (const auto pass : kPasses) pass(search);
+    if (search.moves() == moves) break;
   }
-  return failing;
+  Result result = std::move(search).finish();
+  result.confirmed = confirmed;
+  return result;
+}
+
+Sample neutral_twin(Sample sample) {
+  miniaturise(sample.checkpoint);
+  hide_all_secrets(sample);
+  const tags::Features wanted = features_when_written(sample);
+  const Encoding encoding = sample.encoding;
+  const Profile profile = sample.checkpoint.profile;
+  const auto is_saved_alike = [&](const Sample& other) {
+    Profile others = other.checkpoint.profile;
+    others.prefix = profile.prefix;
+    return others == profile && other.encoding.quirks.size() == encoding.quirks.size();
+  };
+  const auto has_the_features = [&](const Sample& other) {
+    return features_when_written(other) == wanted ? Trial::Fails : Trial::Differs;
+  };
+  return shrink(std::move(sample), has_the_features,
+                {.most_tries = 5'000, .admits = is_saved_alike, .exhaustive = true})
+      .least;
 }
 
 }  // namespace ptspec::shrink

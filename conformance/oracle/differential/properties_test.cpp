@@ -220,7 +220,7 @@ TEST(Explore, ItsPythonRebuildsTheFile) {
   };
   const py::Object run_program = fixtures().attr("run_program");
   expect_holds(graph_count() / 20, generator, [&](const Checkpoint& checkpoint) -> Mismatch {
-    const std::string program = shrink::python_program(checkpoint, "archive.pt");
+    const std::string program = shrink::python_program({checkpoint}, "archive.pt");
     const std::string file = run_program(program, "archive.pt").as_bytes();
     // The order of a set and the keys of a legacy file are Python's to choose.
     const random::Features features = random::features_of(checkpoint);

@@ -1,14 +1,17 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <set>
 #include <sstream>
 
 #include "conformance/description/description.h"
 #include "conformance/oracle/differential/testing.h"
 #include "conformance/oracle/modules.h"
-#include "conformance/shrink/simplify.h"
+#include "conformance/shrink/shrink.h"
+#include "reference/object/walk.h"
 
 namespace ptspec::oracle {
 namespace {
@@ -36,20 +39,42 @@ void showValue(const Sample& sample, std::ostream& out) {
   out << text.substr(0, kLongestDescription) << (text.size() > kLongestDescription ? "..." : "");
 }
 
-rc::Seq<Sample> simpler_samples(const Sample& sample) {
-  return rc::seq::map(rc::seq::fromContainer(shrink::simplifications(*sample.checkpoint)),
-                      [sample](const shrink::Simplification& step) {
-                        auto simpler = std::make_shared<Checkpoint>(*sample.checkpoint);
-                        step(*simpler);
-                        return Sample{simpler};
-                      });
+std::set<std::string> globals_in(const Checkpoint& checkpoint) {
+  std::set<std::string> names;
+  for (const Ref ref : reachable(checkpoint.graph, checkpoint.root)) {
+    const auto* global = checkpoint.graph.get_if<Global>(ref);
+    if (global != nullptr) names.insert(global->module + '.' + global->name);
+  }
+  return names;
 }
 
-rc::Gen<Sample> samples_of(const Generator& generator) {
-  return [generator](rc::Random random, int /*size*/) {
+// The classes are real ones here, so none may get a neutral name.
+Sample shrunk(const Checkpoint& failing, const Property& property) {
+  const std::set<std::string> names = globals_in(failing);
+  const auto trial = [&](const shrink::Sample& sample) {
+    try {
+      return property(sample.checkpoint) ? shrink::Trial::Fails : shrink::Trial::Passes;
+    } catch (const std::exception&) {
+      return shrink::Trial::Differs;
+    }
+  };
+  const auto can_be_built = [&](const shrink::Sample& sample) {
+    return sample.checkpoint.profile.torch == failing.profile.torch &&
+           std::ranges::includes(names, globals_in(sample.checkpoint));
+  };
+  return {std::make_shared<Checkpoint>(
+      shrink::shrink({failing}, trial, {.admits = can_be_built}).least.checkpoint)};
+}
+
+// RapidCheck asks for what a sample shrinks to only when it has failed.
+rc::Gen<Sample> samples_of(const Generator& generator, const Property& property) {
+  return [&](rc::Random random, int /*size*/) {
     random::Choices choices(random.next());
-    return rc::shrinkable::shrinkRecur(Sample{std::make_shared<Checkpoint>(generator(choices))},
-                                       simpler_samples);
+    return rc::shrinkable::shrink(
+        rc::fn::constant(Sample{std::make_shared<Checkpoint>(generator(choices))}),
+        [&](const Sample& sample) {
+          return rc::seq::just(rc::shrinkable::just(shrunk(*sample.checkpoint, property)));
+        });
   };
 }
 
@@ -78,7 +103,7 @@ Mismatch falsify(int count, const Generator& generator, const Property& property
   rc::detail::TestParams params;
   params.seed = number_from_environment("PTSPEC_SEED", 1);
   params.maxSuccess = std::max(count, 1);
-  const rc::Gen<Sample> samples = samples_of(generator);
+  const rc::Gen<Sample> samples = samples_of(generator, property);
   Mismatch first;
   const rc::detail::TestResult result = rc::detail::checkTestable(
       [&] {

@@ -23,7 +23,7 @@ class Explore(RunnerTest):
         self.assertTrue(self.validate("--only=feature:int16", *faulty("rare"))["ok"])
         printed, found = self.discover("--jobs=1", *faulty("rare"))
         (tensor,) = found["tensors"]
-        self.assertEqual((tensor["dtype"], sorted(tensor["shape"])[-1] <= 2), ("int16", True))
+        self.assertEqual((tensor["dtype"], sorted(tensor["shape"])[-1] <= 3), ("int16", True))
         self.assertIn("to 1 tensor.", printed)
         self.assertIn("reversing the shape", printed)
         self.assertEqual(self.discover("--jobs=3", *faulty("rare")), (printed, found))

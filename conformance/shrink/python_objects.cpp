@@ -1,0 +1,173 @@
+// Python for classes and their instances.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "conformance/shrink/arrays.h"
+#include "conformance/shrink/literals.h"
+#include "conformance/shrink/neutral.h"
+#include "conformance/shrink/python_writer.h"
+#include "conformance/shrink/slots.h"
+#include "reference/support/text.h"
+#include "reference/torch/numpy.h"
+#include "reference/torch/values.h"
+
+namespace ptspec::shrink {
+namespace {
+
+constexpr std::string_view kCallHelper = R"(class Call:
+    """Is saved as a call, which is never made."""
+    def __init__(self, function, args):
+        self.function, self.args = function, args
+        self.state, self.items, self.entries, self.setter = None, [], {}, None
+    def __reduce_ex__(self, protocol):
+        contents = iter(self.items), iter(self.entries.items())
+        return (self.function, self.args, self.state, *contents, self.setter)
+    def __call__(self):
+        pass
+
+class New(Call):
+    __class__ = property(lambda self: self.args[0])
+
+)";
+
+constexpr std::string_view kStandInHelper = R"(def stand_in(module, name, bases=()):
+    """A class that is saved under this name, whose module is never imported."""
+    parts = module.split('.')
+    for end in range(1, len(parts) + 1):
+        owner = sys.modules.setdefault('.'.join(parts[:end]), types.ModuleType(module))
+    for part in name.split('.'):
+        cls = type(part, bases, {'__module__': module, '__qualname__': name})
+        setattr(owner, part, cls)
+        owner = cls
+    return cls
+
+)";
+
+bool is_python_name(std::string_view name) {
+  return !name.empty() && (name.front() < '0' || name.front() > '9') &&
+         std::ranges::all_of(name, [](char c) {
+           return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') ||
+                  (c >= 'A' && c <= 'Z');
+         });
+}
+
+// An instance that Python's own reduction gives this recipe for, if its class has this base.
+std::optional<std::string_view> natural_base(const Graph& graph, const Object& object) {
+  const auto* type = graph.get_if<Global>(object.callable);
+  const bool is_bare = type != nullptr && object.how == Object::How::New && !object.kwargs &&
+                       graph.get<Tuple>(object.args).items.empty() && !object.state_setter;
+  if (!is_bare || (object.state && graph.kind(object.state) != Kind::Dict)) return std::nullopt;
+  const bool has_items = !object.listitems.empty();
+  const bool has_entries = !object.dictitems.empty();
+  if (has_items && has_entries) return std::nullopt;
+  if (!is_library_global(*type)) return has_items ? "list" : has_entries ? "dict" : "";
+  const bool is_plain = type->name == "Module" || type->name == "Namespace";
+  return is_plain && !has_items && !has_entries ? std::optional("") : std::nullopt;
+}
+
+}  // namespace
+
+std::string PythonWriter::of_global(Ref ref, std::string_view base) {
+  const auto* global = graph_.get_if<Global>(ref);
+  if (global == nullptr) return expression(ref);
+  const bool is_library = is_library_global(*global) && is_python_name(global->name);
+  if (is_library && global->module == "builtins") return global->name;
+  if (is_library && global->name == "Module") return "torch.nn.Module";
+  if (is_library) {
+    if (!global->module.starts_with("torch")) imports_.insert("import " + global->module);
+    return global->module + '.' + global->name;
+  }
+  if (line_) {
+    return printable(is_neutral_class(*global) ? global->name
+                                               : global->module + '.' + global->name);
+  }
+  if (!bases_.try_emplace(ref, base).second) return names_.at(ref);
+  if (is_neutral_class(*global)) {
+    lines_.push_back(fmt::format("class {}{}: pass", global->name,
+                                 base.empty() ? "" : fmt::format("({})", base)));
+    return names_[ref] = global->name;
+  }
+  imports_.insert({"import sys", "import types"});
+  helpers_.insert(kStandInHelper);
+  return assign(
+      ref, fmt::format("stand_in({}, {}{})", str_literal(global->module), str_literal(global->name),
+                       base.empty() ? "" : fmt::format(", ({},)", base)));
+}
+
+std::optional<std::string> PythonWriter::of_array(Ref ref) {
+  const std::optional<NumpyArray> array = as_numpy_array(graph_, ref);
+  const std::optional<ArrayParts> parts = array_parts(graph_, ref);
+  if (!array || !parts || !parts->dtype) return std::nullopt;
+  const auto* bytes = graph_.get_if<Bytes>(array->data);
+  const auto* buffer = graph_.get_if<ByteArray>(array->data);
+  if (bytes == nullptr && buffer == nullptr) return std::nullopt;
+  imports_.insert("import numpy");
+  const std::string type = fmt::format("numpy.dtype('{}'){}", array->dtype,
+                                       array->big_endian ? ".newbyteorder('>')" : "");
+  const std::string shape = tuple_literal(array->size);
+  const char* order = array->stride == contiguous_strides(array->size) ? "" : ", order='F'";
+  if (line_) return fmt::format("numpy.ones({}, '{}'{})", shape, array->dtype, order);
+  return fmt::format("numpy.frombuffer(bytearray.fromhex('{}'), {}).reshape({}{})",
+                     to_hex(bytes != nullptr ? bytes->data : buffer->data), type, shape, order);
+}
+
+std::string PythonWriter::object_in_short(const Object& object) {
+  const std::string callable = of_global(object.callable);
+  std::vector<std::string> parts = {joined(graph_.get<Tuple>(object.args).items)};
+  if (!object.listitems.empty()) parts.push_back('[' + joined(object.listitems) + ']');
+  if (!object.dictitems.empty()) parts.push_back(mapping(object.dictitems));
+  if (object.kwargs) parts.push_back("**" + expression(object.kwargs));
+  std::erase(parts, "");
+  const std::string call = fmt::format("{}({})", callable, fmt::join(parts, ", "));
+  return object.state ? fmt::format("with_attrs({}, {})", call, expression(object.state)) : call;
+}
+
+std::string PythonWriter::of_object(Ref ref, bool empty) {
+  const auto& object = graph_.get<Object>(ref);
+  if (std::optional<std::string> array = of_array(ref)) return std::move(*array);
+  if (line_) return object_in_short(object);
+  const bool has_usual_state = !object.state || graph_.kind(object.state) == Kind::Dict;
+  if (graph_.is_ordered_dict(ref) && has_usual_state && object.listitems.empty()) {
+    imports_.insert("from collections import OrderedDict");
+    return "OrderedDict(" + (empty ? "" : mapping(object.dictitems)) + ")";
+  }
+  const std::optional<std::string_view> base = natural_base(graph_, object);
+  const std::string callable = of_global(object.callable, base.value_or(""));
+  if (base && !bases_.contains(object.callable)) return fmt::format("object.__new__({})", callable);
+  if (base && bases_[object.callable] == *base) return callable + "()";
+
+  helpers_.insert(kCallHelper);
+  calls_.insert(ref);
+  const std::string args = '[' + joined(graph_.get<Tuple>(object.args).items) + ']';
+  if (object.how == Object::How::Call) return fmt::format("Call({}, tuple({}))", callable, args);
+  imports_.insert("import copyreg");
+  if (!object.kwargs) return fmt::format("New(copyreg.__newobj__, ({}, *{}))", callable, args);
+  return fmt::format("New(copyreg.__newobj_ex__, ({}, tuple({}), {}))", callable, args,
+                     expression(object.kwargs));
+}
+
+void PythonWriter::fill_object(Ref ref) {
+  if (of_array(ref)) return;
+  const auto& object = graph_.get<Object>(ref);
+  const std::string name = names_.at(ref);
+  const bool is_call = calls_.contains(ref);
+  const auto line = [&](std::string_view start, const std::string& source, std::string_view end) {
+    lines_.push_back(fmt::format("{}{}{}", start, source, end));
+  };
+  if (!object.listitems.empty()) {
+    line(name + (is_call ? ".items += [" : " += ["), joined(object.listitems), "]");
+  }
+  const bool made_whole = !is_call && graph_.is_ordered_dict(ref) && !has_cycle_;
+  if (!object.dictitems.empty() && !made_whole) {
+    line(name + (is_call ? ".entries.update(" : ".update("), mapping(object.dictitems), ")");
+  }
+  if (object.state_setter) line(name + ".setter = ", expression(object.state_setter), "");
+  if (!object.state) return;
+  if (is_call) return line(name + ".state = ", expression(object.state), "");
+  line("vars(" + name + ").update(", mapping(graph_.get<Dict>(object.state).entries), ")");
+}
+
+}  // namespace ptspec::shrink

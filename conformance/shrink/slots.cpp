@@ -1,0 +1,252 @@
+#include "conformance/shrink/slots.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "reference/object/walk.h"
+#include "reference/support/limits.h"
+
+namespace ptspec::shrink {
+namespace {
+
+// What may happen to the contents of the containers in a place.
+enum class Rule : uint8_t {
+  Free,
+  Positional,  // A tuple keeps its length.
+  Pairs,       // A list of [key, value], as Python 2 saves an OrderedDict.
+  Pair,
+  Rigid,  // Nothing is removed, and numbers stay.
+};
+
+struct LibraryNames {
+  std::string_view module;
+  std::string_view names;  // Between spaces. Empty for all.
+  Rule args;
+};
+
+// clang-format off
+constexpr LibraryNames kLibrary[] = {
+    {"builtins", " bool bytearray bytes complex dict float frozenset getattr int list object range"
+                 " set slice str tuple ", Rule::Positional},
+    {"collections", " OrderedDict ", Rule::Pairs},
+    {"collections", " Counter defaultdict deque ", Rule::Positional},
+    {"copyreg", " _reconstructor __newobj__ __newobj_ex__ ", Rule::Positional},
+    {"_codecs", " encode ", Rule::Positional},
+    {"argparse", " Namespace ", Rule::Positional},
+    {"types", " SimpleNamespace ", Rule::Positional},
+    {"functools", " partial ", Rule::Positional},
+    {"datetime", " date datetime time timedelta timezone ", Rule::Positional},
+    {"pathlib", " PosixPath PurePosixPath PureWindowsPath WindowsPath ", Rule::Free},
+    {"pathlib._local", " PosixPath PurePosixPath PureWindowsPath WindowsPath ", Rule::Free},
+    {"numpy", " dtype ndarray ", Rule::Rigid},
+    {"numpy.core.multiarray", " _reconstruct scalar ", Rule::Rigid},
+    {"numpy._core.multiarray", " _reconstruct scalar ", Rule::Rigid},
+    {"numpy.core.numeric", " _frombuffer ", Rule::Rigid},
+    {"numpy._core.numeric", " _frombuffer ", Rule::Rigid},
+    {"torch", "", Rule::Rigid},
+    {"torch._tensor", "", Rule::Rigid},
+    {"torch._utils", "", Rule::Rigid},
+    {"torch.tensor", "", Rule::Rigid},
+    {"torch.autograd.variable", " Variable ", Rule::Rigid},
+    {"torch.nn.parameter", "", Rule::Rigid},
+    {"torch.return_types", "", Rule::Rigid},
+    {"torch.serialization", " _get_layout ", Rule::Rigid},
+    {"torch.storage", " TypedStorage UntypedStorage ", Rule::Rigid},
+    {"torch.jit._pickle", "", Rule::Positional},
+    {"torch.nn.modules.module", " Module ", Rule::Free},
+};
+// clang-format on
+
+const LibraryNames* find_library(const Global& global) {
+  // Its state is a seed, which no neutral one can replace.
+  if (global.module == "torch" && global.name == "Generator") return nullptr;
+  const auto* found = std::ranges::find_if(kLibrary, [&](const LibraryNames& library) {
+    return library.module == global.module &&
+           (library.names.empty() ||
+            library.names.find(' ' + global.name + ' ') != std::string_view::npos);
+  });
+  return found == std::end(kLibrary) ? nullptr : found;
+}
+
+class SlotLister {
+ public:
+  explicit SlotLister(const Checkpoint& checkpoint)
+      : graph_(checkpoint.graph), seen_(graph_.size()) {
+    add({.value = checkpoint.root}, Rule::Free);
+  }
+
+  std::vector<Slot> slots;
+
+ private:
+  void add(Slot slot, Rule rule) {
+    if (!slot.value) return;
+    const size_t at = slots.size();
+    slots.push_back(slot);
+    if (!seen_[slot.value.id]) {
+      seen_[slot.value.id] = true;
+      const NestingGuard guard(depth_);
+      add_contents({.holder = slot.value, .hashed = slot.hashed, .parent = at}, rule);
+    }
+    slots[at].end = slots.size();
+  }
+
+  void add_field(Slot slot, Field field, Ref value, Freedom freedom, Rule rule = Rule::Free) {
+    slot.field = field;
+    slot.value = value;
+    slot.freedom = freedom;
+    add(slot, rule);
+  }
+
+  void add_items(Slot slot, const std::vector<Ref>& items, Rule rule, bool is_tuple = false) {
+    const bool positional = rule == Rule::Pair || (is_tuple && rule != Rule::Free);
+    const Freedom freedom = rule == Rule::Rigid ? Freedom::Fixed
+                            : positional        ? Freedom::Editable
+                                                : Freedom::Removable;
+    Rule inner = is_tuple || rule == Rule::Rigid ? rule : Rule::Free;
+    if (rule == Rule::Pairs && !is_tuple) inner = Rule::Pair;
+    if (rule == Rule::Pair) inner = Rule::Free;
+    const bool hashed = slot.hashed;
+    for (slot.index = 0; slot.index < items.size(); ++slot.index) {
+      slot.hashed = hashed || (rule == Rule::Pair && slot.index == 0);
+      // The only list in a library's own spelling is that of a numpy array of objects.
+      const bool is_users = rule == Rule::Rigid && !is_tuple;
+      add_field(slot, Field::Item, items[slot.index], is_users ? Freedom::Editable : freedom,
+                is_users ? Rule::Free : inner);
+    }
+  }
+
+  void add_entries(Slot slot, const std::vector<Entry>& entries, Rule rule) {
+    const bool rigid = rule == Rule::Rigid;
+    for (slot.index = 0; slot.index < entries.size(); ++slot.index) {
+      Slot key = slot;
+      key.hashed = true;
+      add_field(key, Field::Key, entries[slot.index].key, Freedom::Editable, Rule::Positional);
+      add_field(slot, Field::Value, entries[slot.index].value,
+                rigid ? Freedom::Editable : Freedom::Removable, rigid ? rule : Rule::Free);
+    }
+  }
+
+  void add_object(const Slot& slot, const Object& object) {
+    const auto* global = graph_.get_if<Global>(object.callable);
+    const LibraryNames* library = global != nullptr ? find_library(*global) : nullptr;
+    const Rule rule = library != nullptr ? library->args : Rule::Free;
+    add_field(slot, Field::Class, object.callable, Freedom::Editable);
+    add_field(slot, Field::Args, object.args, Freedom::Editable, rule);
+    add_field(slot, Field::Kwargs, object.kwargs, Freedom::Removable);
+    add_items(slot, object.listitems, Rule::Free);
+    add_entries(slot, object.dictitems, Rule::Free);
+    const bool needs_state = library != nullptr && graph_.get_if<Dict>(object.state) == nullptr;
+    add_field(slot, Field::State, object.state,
+              needs_state ? Freedom::Editable : Freedom::Removable,
+              needs_state && rule == Rule::Rigid ? rule : Rule::Positional);
+    add_field(slot, Field::StateSetter, object.state_setter, Freedom::Removable);
+  }
+
+  void add_tensor_contents(const Slot& slot) {
+    const auto attributes = [&](Ref state) {
+      add_field(slot, Field::State, state, Freedom::Removable, Rule::Positional);
+    };
+    if (const auto* parameter = graph_.get_if<Parameter>(slot.holder)) {
+      add_field(slot, Field::Data, parameter->data, Freedom::Editable);
+      add_field(slot, Field::Hooks, parameter->hooks, Freedom::Editable);
+      attributes(parameter->state);
+    } else if (const auto* subclassed = graph_.get_if<Subclassed>(slot.holder)) {
+      add_field(slot, Field::Class, subclassed->type, Freedom::Editable);
+      add_field(slot, Field::Data, subclassed->tensor, Freedom::Editable);
+      attributes(subclassed->state);
+    } else if (const auto* wrapper = graph_.get_if<WrapperTensor>(slot.holder)) {
+      add_field(slot, Field::Class, wrapper->type, Freedom::Editable);
+    } else if (const auto* tensor = graph_.get_if<Tensor>(slot.holder)) {
+      add_field(slot, Field::Hooks, tensor->hooks, Freedom::Editable);
+    }
+  }
+
+  void add_contents(Slot slot, Rule rule) {
+    const Ref ref = slot.holder;
+    switch (graph_.kind(ref)) {
+      case Kind::Tuple:
+        return add_items(slot, graph_.get<Tuple>(ref).items, rule, /*is_tuple=*/true);
+      case Kind::List:
+        return add_items(slot, graph_.get<List>(ref).items, rule);
+      case Kind::Set:
+      case Kind::FrozenSet:
+        slot.hashed = true;
+        return add_items(slot, children(graph_, ref), Rule::Free);
+      case Kind::Dict:
+        return add_entries(slot, graph_.get<Dict>(ref).entries, rule);
+      case Kind::Object:
+        return add_object(slot, graph_.get<Object>(ref));
+      default:
+        return add_tensor_contents(slot);
+    }
+  }
+
+  const Graph& graph_;
+  std::vector<bool> seen_;
+  size_t depth_ = 0;
+};
+
+Ref& field_of_object(Object& object, Field field) {
+  if (field == Field::Class) return object.callable;
+  if (field == Field::Args) return object.args;
+  if (field == Field::Kwargs) return object.kwargs;
+  return field == Field::State ? object.state : object.state_setter;
+}
+
+Ref& place_of(Graph& graph, const Slot& slot) {
+  const Ref holder = slot.holder;
+  const Field field = slot.field;
+  if (field == Field::Item) return items_in(graph, holder)[slot.index];
+  if (field == Field::Key) return entries_in(graph, holder)[slot.index].key;
+  if (field == Field::Value) return entries_in(graph, holder)[slot.index].value;
+  if (graph.kind(holder) == Kind::Tensor) return graph.edit<Tensor>(holder).hooks;
+  if (graph.kind(holder) == Kind::WrapperTensor) return graph.edit<WrapperTensor>(holder).type;
+  if (graph.kind(holder) == Kind::Parameter) {
+    auto& parameter = graph.edit<Parameter>(holder);
+    if (field == Field::Hooks) return parameter.hooks;
+    return field == Field::Data ? parameter.data : parameter.state;
+  }
+  if (graph.kind(holder) == Kind::Subclassed) {
+    auto& subclassed = graph.edit<Subclassed>(holder);
+    if (field == Field::Class) return subclassed.type;
+    return field == Field::Data ? subclassed.tensor : subclassed.state;
+  }
+  return field_of_object(graph.edit<Object>(holder), field);
+}
+
+}  // namespace
+
+std::vector<Slot> slots_of(const Checkpoint& checkpoint) {
+  return std::move(SlotLister(checkpoint).slots);
+}
+
+std::vector<Entry>& entries_in(Graph& graph, Ref holder) {
+  return graph.kind(holder) == Kind::Dict ? graph.edit<Dict>(holder).entries
+                                          : graph.edit<Object>(holder).dictitems;
+}
+
+std::vector<Ref>& items_in(Graph& graph, Ref holder) {
+  const Kind kind = graph.kind(holder);
+  if (kind == Kind::List) return graph.edit<List>(holder).items;
+  if (kind == Kind::Tuple) return graph.edit<Tuple>(holder).items;
+  if (kind == Kind::Set) return graph.edit<Set>(holder).items;
+  if (kind == Kind::FrozenSet) return graph.edit<FrozenSet>(holder).items;
+  return graph.edit<Object>(holder).listitems;
+}
+
+void set_slot(Checkpoint& checkpoint, const Slot& slot, Ref value) {
+  (slot.field == Field::Root ? checkpoint.root : place_of(checkpoint.graph, slot)) = value;
+}
+
+void remove_slot(Graph& graph, const Slot& slot) {
+  const auto erase_from = [&](auto& all) {
+    all.erase(all.begin() + static_cast<ptrdiff_t>(slot.index));
+  };
+  if (slot.field == Field::Item) return erase_from(items_in(graph, slot.holder));
+  if (slot.field == Field::Value) return erase_from(entries_in(graph, slot.holder));
+  place_of(graph, slot) = {};
+}
+
+bool is_library_global(const Global& global) { return find_library(global) != nullptr; }
+
+}  // namespace ptspec::shrink
