@@ -25,6 +25,7 @@ FAULTS = {
     "drops-last-tensor": "none",
     "adds-an-entry": "none",
     "latin1-names": "none",
+    "class-for-its-name": "none",
     "no-top-folder": "none",
     "no-stop": "none",
     "short-binunicode": "value",
@@ -64,6 +65,8 @@ class Writer:
         self.records: dict[str, bytes] = {}
 
     def text(self, value: str) -> bytes:
+        if self.fault == "class-for-its-name" and value == "OrderedDict":
+            return named("collections", value)  # As from a memo that is keyed by name.
         data = value.encode("latin-1" if self.fault == "latin1-names" else "utf-8", "replace")
         if self.fault == "short-binunicode" and len(data) < 256:
             return b"\x8c" + bytes([len(data)]) + data

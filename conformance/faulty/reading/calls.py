@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+import math
 from typing import Any, Callable
 
 from conformance.faulty.reading import dtypes
@@ -44,7 +46,11 @@ def _tensor_v3(arguments: tuple[Any, ...]) -> Tensor:
 
 def _parameter(arguments: tuple[Any, ...]) -> Any:
     need(arguments and isinstance(arguments[0], (Tensor, Opaque)), "a Parameter has no tensor")
-    return Opaque() if fault("skips-parameters") else arguments[0]
+    inner = arguments[0]
+    if fault("parameter-loses-view") and isinstance(inner, Tensor):
+        strides = tuple(math.prod(inner.shape[axis + 1 :]) for axis in range(len(inner.shape)))
+        return dataclasses.replace(inner, offset=0, strides=strides)
+    return Opaque() if fault("skips-parameters") else inner
 
 
 def _from_type(arguments: tuple[Any, ...]) -> Any:
@@ -79,9 +85,17 @@ _KNOWN: dict[str, Callable[[tuple[Any, ...]], Any]] = {
 }
 
 
+def _unknown(name: str, arguments: tuple[Any, ...]) -> Opaque:
+    if fault("refuses-complex-scalars") and name.endswith("multiarray.scalar"):
+        need(not arguments[0].arguments[0].startswith("c"), "unknown scalar type")
+    result = Opaque()
+    result.name, result.arguments = name, arguments
+    return result
+
+
 def call(function: Any, arguments: Any) -> Any:
     need(isinstance(function, (Global, Opaque)), "plain data cannot be called")
     need(isinstance(arguments, tuple), "the arguments of a call are a tuple")
     name = f"{function.module}.{function.name}" if isinstance(function, Global) else ""
     need(name in _KNOWN or not fault("refuses-unknown-calls"), f"unknown function {name}")
-    return _KNOWN[name](arguments) if name in _KNOWN else Opaque()
+    return _KNOWN[name](arguments) if name in _KNOWN else _unknown(name, arguments)

@@ -83,6 +83,10 @@ class _LegacyFile:
             storage = self.storages[key]
             storage.big_endian = fault("legacy-trusts-sys-info") and not system["little_endian"]
             self._fill(storage)
+        is_bare = (storage.first_tensor is None for storage in self.storages.values())
+        if fault("legacy-bare-storage-gives-zeros") and any(is_bare):
+            for storage in self.storages.values():
+                storage.data = bytes(storage.size)
         return root
 
     def _next_pickle(self) -> Any:
@@ -161,8 +165,11 @@ def _row(path: list[Any], tensor: Tensor) -> dict[str, Any]:
 
 def read(file: Any) -> list[dict[str, Any]]:
     """The rows of the adapter protocol, from bytes or a mapped file. Raises Refused."""
+    need(file[257:262] != b"ustar" or not fault("sniffs-tar"), "it is a tar archive")
     root = (_ZipFile(file) if file[:4] == b"PK\x03\x04" else _LegacyFile(file)).load()
     found = list(_walk(root, [], set()))
+    if fault("joins-paths-with-dots"):
+        found = list({".".join(map(str, item[0])): item for item in found}.values())
     if fault("flat-root-dict"):
         need(isinstance(root, dict) and found, "the file is no dict of tensors")
         need(all(len(path) == 1 and type(path[0]) is str for path, _ in found), "it is not flat")

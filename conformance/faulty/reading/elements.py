@@ -58,7 +58,10 @@ def _check_bounds(tensor: Tensor, width: int) -> None:
 def _gather(tensor: Tensor, width: int) -> bytes:
     use = tensor.use
     data = use.storage.data[use.start : use.start + use.size]
-    if fault("whole-storage"):
+    as_many = math.prod(tensor.shape) * width == use.size
+    if fault("whole-storage") or (
+        fault("whole-storage-if-as-many") and as_many and 0 in tensor.strides
+    ):
         return bytes(data)
     if 0 in tensor.shape:
         return b""

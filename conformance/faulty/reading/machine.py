@@ -41,6 +41,7 @@ class Machine:
         self.stack: list[Any] = []
         self.below_marks: list[list[Any]] = []
         self.argument: Any = None
+        self.fetched = 0
 
     def run(self) -> Any:
         while True:
@@ -134,6 +135,9 @@ class Machine:
         index = _memo_index(self.argument)
         need(index in self.memo or fault("memo-missing-is-none"), f"nothing was put at {index}")
         self.push(self.memo.get(index))
+        if fault("memo-counts-each-use") and isinstance(self.top(), (list, tuple)):
+            self.fetched += len(self.top())
+            need(self.fetched < 2**20, "the pickle expands too much")
         if fault("memo-get-removes") and isinstance(self.top(), Tensor):
             del self.memo[index]
 
@@ -204,6 +208,8 @@ class Machine:
     def op_build(self) -> None:
         target, state = self.pop(2)
         need(isinstance(target, (dict, Tensor)), "plain data takes no state")
+        if fault("refuses-empty-arrays") and getattr(target, "name", "").endswith("._reconstruct"):
+            need(0 not in state[1], "an array has no data")
         if fault("build-merges-state") and isinstance(target, dict) and isinstance(state, dict):
             target.update(state)
         self.push(state if fault("build-returns-state") else target)

@@ -16,6 +16,8 @@ _LACKS = {name: f"lacks-{name.lower().replace('_', '-')}" for name in _NAMES.val
 def _text(data: bytes) -> str:
     if fault("string-ends-at-nul"):
         data = data.partition(b"\0")[0]
+    if fault("string-cut-to-64-bytes"):
+        data = data[:64]
     if fault("latin-1-strings"):
         return data.decode("latin-1")
     if fault("lossy-utf8"):
@@ -30,8 +32,10 @@ def _python2(data: bytes) -> str | bytes:
 def _long(data: bytes) -> int:
     need(len(data) <= 8 or not fault("long-at-most-8-bytes"), "an integer is too large")
     data = data[:4] if fault("long-cut-to-32-bits") else data
+    data = data[:8] if fault("long-cut-to-64-bits") else data
     data = data[::-1] if fault("long-big-endian") else data
-    return int.from_bytes(data, "little", signed=not fault("long-unsigned"))
+    value = int.from_bytes(data, "little", signed=not fault("long-unsigned"))
+    return int(float(value)) if fault("long-as-double") and len(data) <= 8 else value
 
 
 def _int(line: bytes) -> int:
@@ -51,7 +55,7 @@ _NUMBERS = {
 _MISREAD = {
     "BININT1": {"binint1-signed": "<b"},
     "BININT2": {"binint2-signed": "<h", "binint2-big-endian": ">H"},
-    "BININT": {"binint-unsigned": "<I"},
+    "BININT": {"binint-unsigned": "<I", "binint-cut-to-16-bits": "<H2x"},
     "BINFLOAT": {"binfloat-4-bytes": ">f", "binfloat-little-endian": "<d"},
 }
 _COUNTED: dict[str, tuple[str, Callable[[bytes], Any]]] = {

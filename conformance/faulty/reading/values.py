@@ -15,6 +15,9 @@ class Global:
 class Opaque(dict):
     """The result of a call that the reader does not know. It is a mapping if it gets items."""
 
+    name = ""
+    arguments: tuple[Any, ...] = ()
+
 
 @dataclass
 class Storage:

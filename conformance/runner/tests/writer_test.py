@@ -15,6 +15,7 @@ FLAT_CASES = only(
     "valid/dtype/bfloat16",
     "valid/structure/non-ascii-keys",
     "valid/view/rank-three",
+    "valid/word/first-key-ordered-dict",
 )
 OFFSET = "valid/view/offset"
 
