@@ -149,16 +149,16 @@ bool is_checkpoint_file(const Record& member) {
 }
 
 Error two_checkpoints_error(const Record& one, const Record& other) {
-  return Error::invalid("file.kind",
-                        fmt::format("this is an archive that holds both {} and {}; unpack it, "
-                                    "and give one of them",
-                                    repr(one.name), repr(other.name)));
+  return Error::invalid(
+      "file.kind",
+      fmt::format("this is an archive that holds both {} and {}", repr(one.name), repr(other.name)),
+      {}, "unpack it, and give one of them");
 }
 
 Error explain_other_file(std::string_view head) {
   if (head.empty()) {
-    return Error::invalid("file.complete",
-                          "the file is empty; the download, copy or save that made it failed");
+    return Error::invalid("file.complete", "the file is empty", {},
+                          "the download, copy or save that made it failed, so repeat that");
   }
   if (is_cut_signature(head)) return Error::truncated("it ends in its signature", head.size());
   if (is_safetensors(head)) {
@@ -171,9 +171,9 @@ Error explain_other_file(std::string_view head) {
   }
   if (starts_like_pickle(head)) {
     if (after_proto_and_frame(head).starts_with(kLegacyMagic.substr(0, 2))) {
-      return Error::invalid("legacy.header",
+      return Error::damaged("legacy.header",
                             "this pickle starts like a legacy file, but its magic number is "
-                            "wrong; fetch or save it again",
+                            "wrong",
                             {.offset = 0});
     }
     if (is_pickle_of_checkpoint(head)) {
@@ -201,7 +201,7 @@ Error explain_other_archive(const Members& members, std::string_view format) {
   }
   return other_format(
       fmt::format("a {} archive of other files, such as {}", format, repr(members.front().name)),
-      "it holds no data.pkl and no checkpoint");
+      "it holds no data.pkl and no checkpoint, so check where it came from");
 }
 
 void refuse_other_torch_archive(const Members& members, FileFormat format) {
@@ -211,14 +211,14 @@ void refuse_other_torch_archive(const Members& members, FileFormat format) {
   };
   if (format == FileFormat::Tar && has("pickle") && (has("storages") || has("sys_info"))) {
     throw Error::invalid(
-        "file.tar",
-        "this is the ancient tar format of torch 0.1, which is out of scope; read "
-        "it with torch.load(weights_only=False) if you trust it, and save it again");
+        "file.tar", "this is the ancient tar format of torch 0.1, which is out of scope", {},
+        "read it with torch.load(weights_only=False) if you trust it, and save it again");
   }
   if (has("constants.pkl") || (has("model.json") && has("version"))) {
     throw Error::invalid("file.torchscript",
                          "this is a TorchScript archive from torch.jit.save, which is out of "
-                         "scope; open it with torch.jit.load, and torch.save its state_dict()");
+                         "scope",
+                         {}, "open it with torch.jit.load, and torch.save its state_dict()");
   }
   if (has("archive_format") || has("serialized_exported_program.json")) {
     throw other_format("a PT2 archive from torch.export.save", "open it with torch.export.load");

@@ -148,10 +148,9 @@ Archive arrange_records(Members members, RepairLog& log) {
   for (const Record* other : landmarks) {
     if (folder_of(*other) == folder_of(landmark)) continue;
     throw Error::invalid("zip.prefix",
-                         fmt::format("there are two checkpoints, in the folders {} and {}; unzip "
-                                     "them, then give one folder to `ptspec rewrite`",
+                         fmt::format("there are two checkpoints, in the folders {} and {}",
                                      repr(folder_of(landmark)), repr(folder_of(*other))),
-                         place_of(*other));
+                         place_of(*other), "unzip them, then give one folder to `ptspec rewrite`");
   }
   turn_backslashes(members, landmark, log);
   move_to_top_folder(members, landmark, choose_prefix(landmark, log), log);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "reference/format/signature.h"
+#include "reference/pickle/scanner.h"
 #include "reference/repair/identify.h"
 #include "reference/repair/layout.h"
 #include "reference/repair/members.h"
@@ -41,13 +43,45 @@ BlobPtr only_checkpoint_among(Members members, std::string_view format, RepairLo
 BlobPtr unwrap_gzip(const Blob& file, const std::shared_ptr<Scratch>& scratch, RepairLog& log) {
   const std::string head = gunzip_head(file, kHeadSize);
   if (identify(head) == FileFormat::Other) {
-    throw Error::invalid("file.kind", "this is a gzip file. Of what it holds: " +
-                                          explain_other_file(head).finding().text());
+    const Finding inner = explain_other_file(head).finding();
+    throw Error::invalid("file.kind", "this is a gzip file. Of what it holds: " + inner.message, {},
+                         inner.advice);
   }
   const bool tar = identify(head) == FileFormat::Tar;
   log.repair({"file.kind",
               tar ? "this is a tar archive compressed with gzip" : "this is compressed with gzip"});
   return gunzip(file, scratch);
+}
+
+// Where a checkpoint starts after the plain pickles at the start of a file, if one does.
+std::optional<uint64_t> checkpoint_after_pickles(const BlobPtr& file) try {
+  constexpr uint64_t kFarthest = 64 * limits::kMiB;
+  constexpr int kMostPickles = 100;
+  const std::string head = file->read(0, std::min<uint64_t>(file->size(), kHeadSize));
+  if (!starts_like_pickle(head) || identify(head) != FileFormat::Other) return std::nullopt;
+  const BlobPtr start = slice_blob(file, 0, std::min(file->size(), kFarthest));
+  pickle::Scanner scanner(*start);
+  for (int pickles = 0; pickles < kMostPickles;) {
+    if (scanner.next().op != pickle::Op::STOP) continue;
+    const uint64_t end = scanner.position();
+    if (is_legacy_file(*file, end) || is_zipfile(*file, end)) return end;
+    ++pickles;
+  }
+  return std::nullopt;
+} catch (const Error& error) {
+  if (error.kind() == Error::Kind::Io) throw;
+  return std::nullopt;
+}
+
+BlobPtr skip_pickles(const BlobPtr& file, RepairLog& log) {
+  const std::optional<uint64_t> start = checkpoint_after_pickles(file);
+  if (!start) return file;
+  log.repair({"file.kind",
+              fmt::format("{} leading bytes of plain pickle come before the checkpoint, as when "
+                          "pickle.dump and then torch.save write to one open file",
+                          *start),
+              {.offset = 0}});
+  return slice_blob(file, *start, file->size() - *start);
 }
 
 FileFormat format_of(const Blob& file) {
@@ -80,6 +114,7 @@ Input unwrap_file(const BlobPtr& file, Repair repair, const MakeScratch& make_sc
   RepairLog log{repair};
   BlobPtr inner = file;
   for (size_t wrappers = 0; wrappers <= limits::kWrappers; ++wrappers) {
+    inner = skip_pickles(inner, log);
     const FileFormat format = format_of(*inner);
     if (format == FileFormat::Legacy) return {.legacy = inner, .findings = std::move(log.findings)};
     if (format == FileFormat::Gzip) {

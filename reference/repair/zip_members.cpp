@@ -16,16 +16,38 @@ namespace {
 
 constexpr uint16_t kBzip2 = 12;
 
-void judge_leading_bytes(const Blob& file, const zip::Directory& directory, RepairLog& log) {
+// How many archives lie end to end before `end`; 0 unless they reach back to the start of the file.
+size_t whole_archives_before(const BlobPtr& file, uint64_t end) {
+  size_t count = 0;
+  for (; end > 0; ++count) {
+    const auto directory = zip::find_directory(*slice_blob(file, 0, end));
+    if (!directory || directory->end != end) return 0;
+    end = directory->start;
+  }
+  return count;
+}
+
+void judge_leading_bytes(const BlobPtr& file, const zip::Directory& directory, RepairLog& log) {
   if (directory.start == 0) return;
+  if (const size_t before = whole_archives_before(file, directory.start); before > 0) {
+    throw Error::invalid(
+        "zip.directory",
+        fmt::format("a second archive follows the first: these are {} whole archives, as in a "
+                    ".distcp shard of torch.distributed.checkpoint, or when torch.save writes to "
+                    "one open file several times",
+                    before + 1),
+        {directory.start},
+        fmt::format("load a shard by its folder, with torch.distributed.checkpoint; otherwise "
+                    "`tail -c +{}` gives the last archive, and `head -c {}` the others",
+                    directory.start + 1, directory.start));
+  }
   // After an earlier header, the true checkpoint may be that one, with this archive in a tensor.
-  const std::string leading = file.read(0, std::min(directory.start, zip::kMax16));
+  const std::string leading = file->read(0, std::min(directory.start, zip::kMax16));
   if (leading.find(zip::kLocalHeader) != std::string::npos) {
-    throw Error::invalid("zip.directory",
-                         "a second archive starts here, as when two files are joined or a download "
-                         "is appended to its first try",
-                         {directory.start},
-                         fmt::format("`tail -c +{}` gives that one alone", directory.start + 1));
+    throw Error::invalid(
+        "zip.directory",
+        "a second archive starts here, as when a download is appended to its first try",
+        {directory.start}, fmt::format("`tail -c +{}` gives that one alone", directory.start + 1));
   }
   log.repair({"file.kind",
               fmt::format("{} leading bytes come before the ZIP archive", directory.start),
@@ -68,7 +90,7 @@ void undo_bzip2(const BlobPtr& archive, const std::vector<zip::CentralEntry>& en
 Members zip_members(const BlobPtr& file, const std::shared_ptr<Scratch>& scratch, RepairLog& log) {
   const auto directory = zip::find_directory(*file);
   if (!directory) return salvage_zip_members(file, log);
-  judge_leading_bytes(*file, *directory, log);
+  judge_leading_bytes(file, *directory, log);
   judge_trailing_bytes(*file, *directory, log);
   const BlobPtr archive = slice_blob(file, directory->start, file->size() - directory->start);
   const std::vector<zip::CentralEntry> entries = zip::read_directory(*archive, *directory);

@@ -23,7 +23,7 @@ class Reading(TestCase):
     def assert_refused(self, pattern, *arguments, code=1):
         result = ptspec(*arguments)
         self.assertEqual(result.returncode, code, result.stderr)
-        self.assertRegex(result.stdout + result.stderr, pattern)
+        self.assertRegex(result.stdout + result.stderr, "(?s)" + pattern)
         self.assertIn(str(arguments[1]), result.stdout + result.stderr)
 
     def assert_rewritten(self, path):
