@@ -14,7 +14,8 @@ namespace ptspec {
 namespace {
 
 // In the order of the enum.
-constexpr std::string_view kHostNames[] = {"linux", "macos", "windows", "linux-gcc9", "linux-gcc8"};
+constexpr std::string_view kHostNames[] = {"linux",      "macos",      "windows",
+                                           "linux-gcc9", "linux-gcc8", "linux-s390x"};
 constexpr std::string_view kSettingNames =
     "torch, python, host, container, protocol, pickler, prefix, crc, alignment, skip_data and "
     "late_byteorder";

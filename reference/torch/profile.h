@@ -50,9 +50,10 @@ struct Profile {
 Profile profile_for(Version torch);
 
 // Applies settings such as "2.6,macos,protocol=4,crc=off" to `base`. The words are a release, a
-// host (linux, macos, windows, linux-gcc9, linux-gcc8), a container (zip, legacy), and KEY=VALUE
-// for torch, python, host, container, protocol, pickler, prefix, crc, alignment, skip_data and
-// late_byteorder. Naming a release also restores that release's container and options.
+// host (linux, macos, windows, linux-gcc9, linux-gcc8, linux-s390x), a container (zip, legacy), and
+// KEY=VALUE for torch, python, host, container, protocol, pickler, prefix, crc, alignment,
+// skip_data and late_byteorder. Naming a release also restores that release's container and
+// options.
 Profile parse_profile(std::string_view settings, Profile base = {});
 void set_profile_option(Profile& profile, std::string_view key, std::string_view value);
 

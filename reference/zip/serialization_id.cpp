@@ -34,9 +34,9 @@ size_t prime_from(size_t number) {
 size_t next_bucket_count(Host host, size_t count) {
   if (host == Host::MacOS) return prime_from(std::max<size_t>(2, 2 * count + 1));
   if (host == Host::Windows) return count < 512 ? std::max<size_t>(8, 8 * count) : 2 * count;
-  const auto& counts = host == Host::Linux       ? kGcc10Buckets
+  const auto& counts = host == Host::LinuxGcc8   ? kGcc8Buckets
                        : host == Host::LinuxGcc9 ? kGcc9Buckets
-                                                 : kGcc8Buckets;
+                                                 : kGcc10Buckets;
   const auto next = std::upper_bound(counts.begin(), counts.end(), count);
   if (next == counts.end()) throw Error::limit("too many records for a serialization id");
   return *next;
@@ -133,8 +133,8 @@ std::optional<Host> detect_host(const Archive& archive) {
   for (const Record& record : archive.records()) {
     if (&record != id) names.emplace_back(record.name);
   }
-  for (const Host host :
-       {Host::Linux, Host::MacOS, Host::Windows, Host::LinuxGcc9, Host::LinuxGcc8}) {
+  for (const Host host : {Host::Linux, Host::MacOS, Host::Windows, Host::LinuxGcc9, Host::LinuxGcc8,
+                          Host::LinuxS390x}) {
     if (format_serialization_id(hash_names(host, names), 0).starts_with(claimed)) return host;
   }
   return std::nullopt;

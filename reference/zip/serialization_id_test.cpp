@@ -78,8 +78,8 @@ std::optional<Host> host_of(const std::string& file) {
 TEST(SerializationId, TellsEachHost) {
   NamedBytes records = {{"data.pkl", "N."}};
   for (const std::string& name : storage_names(600)) records.emplace_back(name, "x");
-  for (const Host host :
-       {Host::Linux, Host::MacOS, Host::Windows, Host::LinuxGcc9, Host::LinuxGcc8}) {
+  for (const Host host : {Host::Linux, Host::MacOS, Host::Windows, Host::LinuxGcc9, Host::LinuxGcc8,
+                          Host::LinuxS390x}) {
     EXPECT_EQ(host_of(zip_of(records, {.host = host})), host);
   }
 }

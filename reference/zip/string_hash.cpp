@@ -1,6 +1,7 @@
 #include "reference/zip/string_hash.h"
 
 #include <bit>
+#include <string>
 #include <utility>
 
 #include "reference/support/endian.h"
@@ -10,12 +11,13 @@ namespace {
 
 uint64_t fold_high_bits(uint64_t value) { return value ^ value >> 47U; }
 
-// libstdc++: MurmurHash64A.
-uint64_t murmur_hash(std::string_view text) {
+// libstdc++: MurmurHash64A. It loads whole words in the machine's order, and the rest bytewise.
+uint64_t murmur_hash(std::string_view text, bool big_endian) {
   constexpr uint64_t kMultiplier = 0xC6A4A7935BD1E995;
   uint64_t hash = 0xC70F6907 ^ text.size() * kMultiplier;
   for (; text.size() >= 8; text.remove_prefix(8)) {
-    const uint64_t word = from_little_endian(text.substr(0, 8));
+    const uint64_t word = big_endian ? from_little_endian(std::string(text.rend() - 8, text.rend()))
+                                     : from_little_endian(text.substr(0, 8));
     hash = (hash ^ fold_high_bits(word * kMultiplier) * kMultiplier) * kMultiplier;
   }
   if (!text.empty()) hash = (hash ^ from_little_endian(text)) * kMultiplier;
@@ -132,7 +134,7 @@ class CityHash {
 
 uint64_t string_hash(Host host, std::string_view text) {
   if (host == Host::MacOS) return CityHash(text).value();
-  return host == Host::Windows ? fnv_hash(text) : murmur_hash(text);
+  return host == Host::Windows ? fnv_hash(text) : murmur_hash(text, host == Host::LinuxS390x);
 }
 
 }  // namespace ptspec
