@@ -2,10 +2,11 @@ ptspec_part(check FOLDERS weights_only PUBLIC ptspec_support ptspec_trace PRIVAT
 ptspec_embed(ptspec_check ${PROJECT_SOURCE_DIR}/SPEC.md)
 
 if(PTSPEC_TESTS)
-  foreach(name commands corpus example_reader spec)
+  foreach(name commands corpus messages example_reader spec)
     ptspec_python_test(${name}_test.py)
   endforeach()
   ptspec_python_test(samples_test.py LABELS samples)
   ptspec_python_test(examples_test.py LABELS torch)
+  ptspec_python_test(weights_only/advice_test.py LABELS torch)
   ptspec_python_test(weights_only/against_torch_test.py LABELS torch)
 endif()

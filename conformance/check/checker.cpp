@@ -4,13 +4,12 @@
 #include <utility>
 
 #include "conformance/check/departures.h"
+#include "conformance/check/doubts.h"
 #include "conformance/check/mappable.h"
 #include "conformance/check/weights_only/torch_load.h"
 #include "conformance/trace/locate.h"
 #include "reference/load.h"
-#include "reference/object/walk.h"
 #include "reference/support/limits.h"
-#include "reference/torch/dtype.h"
 
 namespace ptspec::rules {
 namespace {
@@ -33,47 +32,50 @@ const Archive* archive_of(const LoadReport& report) {
   return report.archive ? &*report.archive : nullptr;
 }
 
+void add_departures(const Blob& file, const LoadReport& report, Judgement& judgement) {
+  std::vector<Finding> findings(judgement.findings.begin(), judgement.findings.end());
+  find_departures(*judgement.checkpoint, file, report, findings);
+  for (size_t i = judgement.findings.size(); i < findings.size(); ++i) {
+    judgement.findings.push_back(remark_on_departure(std::move(findings[i])));
+  }
+}
+
 // A save streams each storage, which checks its CRC on the way.
 void judge_bytes(const Blob& file, const LoadReport& report, Judgement& judgement) {
   const Checkpoint& checkpoint = *judgement.checkpoint;
   try {
     judgement.canonical = trace::saves_as(checkpoint, file, archive_of(report));
-    if (!judgement.canonical) find_departures(checkpoint, file, report, judgement.findings);
+    if (!judgement.canonical) add_departures(file, report, judgement);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::Unsaveable) throw;
     Finding finding = error.finding();
     finding.message.insert(0, "torch.save cannot have written this: ");
-    judgement.findings.push_back(std::move(finding));
+    finding.advice = "the file can be read as it is; only its writer can change this";
+    judgement.findings.push_back(remark_on_departure(std::move(finding)));
+  }
+  if (auto repeat = repeated_key(checkpoint)) {
+    judgement.canonical = false;
+    judgement.findings.push_back(remark_on_departure(std::move(*repeat)));
   }
   verify_storages(checkpoint);
 }
 
-// A big-endian machine writes these big-endian too, but the load leaves them as they are.
-void note_unswapped(const Checkpoint& checkpoint, std::vector<Finding>& findings) {
-  for (Ref ref{0}; ref.id < checkpoint.graph.size(); ++ref.id) {
-    const auto* tensor = checkpoint.graph.get_if<Tensor>(ref);
-    if (tensor == nullptr) continue;
-    const DTypeInfo& facts = info(tensor->dtype);
-    if (facts.route != Route::V3 || facts.itemsize == 1) continue;
-    return findings.push_back(
-        {"record.byteorder",
-         "the file is big-endian, but an untyped storage is never swapped, so this " +
-             std::string(facts.name) + " tensor may not have the values that were saved",
-         {.path = path_to(checkpoint.graph, checkpoint.root, ref)}});
-  }
-}
-
 // No value depends on a record that the load did not read.
-void note_damage_elsewhere(const Archive& archive, std::vector<Finding>& findings) {
+void note_damage_elsewhere(const Archive& archive, std::vector<Remark>& findings) {
   const std::optional<Error> fault = fault_in([&] {
     for (const Record& record : archive.records()) record.data->verify();
   });
-  if (fault) findings.push_back(fault->finding());
+  if (!fault) return;
+  Finding finding = fault->finding();
+  finding.advice = "no value depends on this record, and `ptspec rewrite` does not copy it";
+  findings.push_back(remark_on_flaw(std::move(finding)));
 }
 
 void judge_loaded(const Blob& file, const LoadReport& report, Judgement& judgement) {
-  judgement.findings = report.findings;
-  if (report.big_endian) note_unswapped(*judgement.checkpoint, judgement.findings);
+  if (auto doubt = misread_byte_order(*judgement.checkpoint, report)) {
+    judgement.values_in_doubt = true;
+    judgement.findings.push_back(remark_on_flaw(std::move(*doubt)));
+  }
   judge_bytes(file, report, judgement);
   if (report.archive && !judgement.canonical) {
     note_damage_elsewhere(*report.archive, judgement.findings);
@@ -84,39 +86,53 @@ void judge_loaded(const Blob& file, const LoadReport& report, Judgement& judgeme
 }
 
 // It shares only the file with the rest of the check, so a long pickle gets a thread for it.
-std::future<std::optional<Finding>> start_weights_only(const BlobPtr& file,
-                                                       const LoadReport& report) {
+std::future<Prediction> start_prediction(const BlobPtr& file, std::string_view name,
+                                         const LoadReport& report) {
   const bool is_long = report.pickle && report.pickle->size() > limits::kMiB;
   const auto how = is_long ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  return std::async(how, [&] { return weights_only::refusal(file, archive_of(report)); });
+  return std::async(how, [&file, name] { return weights_only::predict(file, name); });
 }
 
-Judgement judge_invalid(const Finding& fault) {
-  return {.findings = {fault}, .why_not_mmap = kNotValid, .why_not_weights_only = fault};
+void add_prediction(Prediction prediction, Judgement& judgement) {
+  judgement.why_not_weights_only = prediction.refusal;
+  judgement.weights_only = !prediction.refusal;
+  if (judgement.valid) {
+    add_remarks_on_loading(prediction, judgement.findings);
+    // A refusal that allowing would cure is not the one to tell, if the load fails in any case.
+    if (prediction.failure) judgement.why_not_weights_only = prediction.failure;
+  } else if (prediction.failure) {
+    judgement.why_not_weights_only = judgement.findings.front();
+  }
+  judgement.torch_load = std::move(prediction);
 }
 
-bool is_limit(const std::optional<Error>& fault) {
-  return fault && fault->kind() == Error::Kind::Limit;
+Judgement judge_unread(const Finding& fault) {
+  return {.findings = {remark_on_fault(fault)},
+          .why_not_mmap = kNotValid,
+          .why_not_weights_only = fault};
 }
 
 }  // namespace
 
-Judgement check(const BlobPtr& file) {
+Judgement check(const BlobPtr& file, std::string_view name) {
   LoadReport report;
   Judgement judgement{.why_not_mmap = kNotValid};
   auto fault = fault_in([&] { judgement.checkpoint = load(file, {.report = &report}); });
-  if (is_limit(fault)) return judge_invalid(fault->finding());
+  if (fault && fault->kind() == Error::Kind::Limit) return judge_unread(fault->finding());
+  for (const Finding& flaw : report.findings) judgement.findings.push_back(remark_on_flaw(flaw));
 
-  auto refusal = start_weights_only(file, report);
+  auto prediction = start_prediction(file, name, report);
   if (!fault) fault = fault_in([&] { judge_loaded(*file, report, judgement); });
-  if (is_limit(fault)) return judge_invalid(fault->finding());
   if (fault) {
+    if (fault->kind() == Error::Kind::Limit) return judge_unread(fault->finding());
     judgement.canonical = false;
-    judgement.findings = report.findings;
-    judgement.findings.insert(judgement.findings.begin(), fault->finding());
+    judgement.findings.resize(report.findings.size());
+    // What would fix these in a sound file does nothing for this one.
+    for (Remark& flaw : judgement.findings) flaw.advice.clear();
+    judgement.findings.insert(judgement.findings.begin(),
+                              remark_on_fault(fault->finding(), report));
   }
-  judgement.why_not_weights_only = refusal.get();
-  judgement.weights_only = !judgement.why_not_weights_only;
+  add_prediction(prediction.get(), judgement);
   return judgement;
 }
 
@@ -124,12 +140,12 @@ Judgement check(const std::filesystem::path& path, const ReadWatcher& on_read) {
   return about_file(path.string(), [&] {
     BlobPtr file;
     const auto fault = fault_in([&] { file = open_checkpoint_file(path, on_read); });
-    return fault ? judge_invalid(fault->finding()) : check(file);
+    return fault ? judge_unread(fault->finding()) : check(file, path.string());
   });
 }
 
 std::optional<Finding> weights_only_refusal(const BlobPtr& file) {
-  return weights_only::refusal(file, nullptr);
+  return weights_only::predict(file).refusal;
 }
 
 }  // namespace ptspec::rules

@@ -43,7 +43,7 @@ class Check(WithCopies):
 
     def test_json_has_the_fields_of_its_schema(self):
         verdict = self.judge(self.damaged())
-        self.assertEqual(list(verdict), SCHEMA["required"])
+        self.assertEqual(list(verdict), list(SCHEMA["properties"]))
         self.assertEqual(
             list(verdict["findings"][0]), SCHEMA["properties"]["findings"]["items"]["required"]
         )
@@ -92,7 +92,11 @@ class Check(WithCopies):
 
     def test_weights_only_names_the_global_and_its_place(self):
         file = self.rezipped(lambda _, data: data.replace(b"OrderedDict", b"defaultdict"))
-        finding = self.judge(file)["findings"][-1]
+        finding = next(
+            f
+            for f in self.judge(file)["findings"]
+            if f["level"] == "SHOULD" and "weights" in f["rule"]
+        )
         self.assertEqual((finding["rule"], finding["level"]), ("weights-only.globals", "SHOULD"))
         self.assertIn("collections.defaultdict", finding["message"])
         self.assertEqual(finding["offset"], file.read_bytes().index(b"ccollections"))

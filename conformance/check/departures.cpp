@@ -35,10 +35,10 @@ class DepartureFinder {
  public:
   DepartureFinder(const Checkpoint& checkpoint, const LoadReport& report,
                   std::vector<Finding>& findings)
-      : checkpoint_(checkpoint), report_(report), outline_(checkpoint), findings_(findings) {}
+      : checkpoint_(checkpoint), report_(report), expected_(checkpoint), findings_(findings) {}
 
   void find_in(const Blob& file) {
-    if (std::optional<Finding> finding = pickle_departure(outline_, report_)) {
+    if (std::optional<Finding> finding = pickle_departure(expected_, report_)) {
       same_keys_ = false;
       add(std::move(*finding));
     }
@@ -52,7 +52,7 @@ class DepartureFinder {
   // The rule that the writer was following at `difference`, where find_in() names all the others
   // too.
   std::string rule_at(const trace::Difference& difference) {
-    const std::optional<Finding> in_pickle = pickle_departure(outline_, report_);
+    const std::optional<Finding> in_pickle = pickle_departure(expected_, report_);
     const bool legacy = checkpoint_.profile.container == Container::Legacy;
     if (legacy == report_.archive.has_value()) return "file.kind";
     if (legacy) return in_pickle ? in_pickle->rule : "legacy.data";
@@ -83,23 +83,23 @@ class DepartureFinder {
   bool can_judge(std::string_view name) const { return same_keys_ || !name.starts_with("data/"); }
 
   void compare_names(const Archive& archive) {
-    std::vector<const Record*> expected;
-    for (const std::string& name : outline_.record_names()) {
+    std::vector<const Record*> wanted;
+    for (const std::string& name : expected_.record_names()) {
       if (!can_judge(name)) continue;
       const Record* record = archive.find(name);
       if (record == nullptr) {
         add({rule_of_record(name), fmt::format("there is no record {}", repr(name))});
         continue;
       }
-      expected.push_back(record);
+      wanted.push_back(record);
       if (record->name == name) continue;
       add({"zip.unique-names",
            fmt::format("record {} is spelt {}", repr(name), repr(record->name)),
            {record->header_offset}});
     }
-    find_extra(archive, {expected.begin(), expected.end()});
+    find_extra(archive, {wanted.begin(), wanted.end()});
     // The records lie in file order, so their addresses compare as their places do.
-    if (const auto early = std::ranges::is_sorted_until(expected); early != expected.end()) {
+    if (const auto early = std::ranges::is_sorted_until(wanted); early != wanted.end()) {
       add({"record.order",
            fmt::format("record {} comes before {}, and torch writes it after", repr((*early)->name),
                        repr((*(early - 1))->name)),
@@ -117,7 +117,7 @@ class DepartureFinder {
   }
 
   void compare_contents(const Archive& archive) {
-    for (const auto& [name, ours] : outline_.small_records()) {
+    for (const auto& [name, ours] : expected_.small_records()) {
       if (name != kIdRecord) compare_content(archive.find(name), name, ours);
     }
   }
@@ -128,6 +128,12 @@ class DepartureFinder {
     const std::string theirs =
         record->data->read(0, std::min(record->data->size(), kEnoughToDiffer));
     if (theirs == ours) return;
+    if (name == "byteorder" && report_.big_endian) {
+      return add({"record.byteorder",
+                  "the file is big-endian, and only little-endian files are canonical",
+                  {record->data_offset},
+                  "`ptspec rewrite` converts it to little-endian"});
+    }
     add({rule_of_record(name),
          fmt::format("record {} holds {} where torch writes {}", repr(name), repr(theirs),
                      repr(ours)),
@@ -139,20 +145,20 @@ class DepartureFinder {
   void explain(const trace::Difference& difference) {
     if (!findings_.empty() && difference.kind != WriteKind::Stamp) return;
     if (report_.archive && difference.kind == WriteKind::Data) {
-      const auto id = outline_.small_records().find(std::string(kIdRecord));
-      if (id != outline_.small_records().end()) {
+      const auto id = expected_.small_records().find(std::string(kIdRecord));
+      if (id != expected_.small_records().end()) {
         compare_content(report_.archive->find(kIdRecord), kIdRecord, id->second);
       }
       if (!findings_.empty()) return;
     }
     add({report_.archive ? rule_of_field(difference) : "legacy.data",
-         trace::to_string(difference),
+         trace::describe(difference),
          {difference.offset}});
   }
 
   const Checkpoint& checkpoint_;
   const LoadReport& report_;
-  Outline outline_;
+  ExpectedFile expected_;
   std::vector<Finding>& findings_;
   bool same_keys_ = true;  // Known only when the pickles are the same.
 };

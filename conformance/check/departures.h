@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "conformance/check/outline.h"
+#include "conformance/check/expected_file.h"
 #include "conformance/check/rules.h"
 #include "conformance/trace/locate.h"
 #include "reference/load.h"
@@ -29,6 +29,6 @@ void find_departures(const Checkpoint& checkpoint, const Blob& file, const LoadR
 
 // The first instruction that is not the canonical one. After it the memo indices drift apart, so
 // there is no telling a second.
-std::optional<Finding> pickle_departure(const Outline& outline, const LoadReport& report);
+std::optional<Finding> pickle_departure(const ExpectedFile& expected, const LoadReport& report);
 
 }  // namespace ptspec::rules

@@ -104,7 +104,6 @@ bool same_instruction(const Instruction& a, const Instruction& b) {
 std::string_view rule_between(const Instruction& ours, const Instruction& theirs, bool in_tensor) {
   const std::string_view our_rule = rule_of_opcode(ours.op);
   const std::string_view their_rule = rule_of_opcode(theirs.op);
-  if (their_rule == "pickle.python2") return their_rule;
   if (ours.op == Op::PROTO || is_put(ours.op)) return our_rule;
   if (is_put(theirs.op) || theirs.op == Op::DUP) return their_rule;
   // Another sort of object altogether: the loader has taken it for what torch would have written.
@@ -118,14 +117,24 @@ std::string_view rule_between(const Instruction& ours, const Instruction& theirs
   return their_rule;
 }
 
+// Python 2 numbers the memo otherwise too, so its first departure does not give it away.
+std::optional<uint64_t> first_python2_string(const Blob& blob, int pickles) {
+  for (pickle::Scanner scanner(blob); pickles > 0;) {
+    const Instruction now = scanner.next();
+    if (is_among(now.op, {Op::STRING, Op::BINSTRING, Op::SHORT_BINSTRING})) return now.offset;
+    if (now.op == Op::STOP) --pickles;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-std::optional<Finding> pickle_departure(const Outline& outline, const LoadReport& report) {
+std::optional<Finding> pickle_departure(const ExpectedFile& expected, const LoadReport& report) {
   const auto place = [&](uint64_t offset) -> std::optional<uint64_t> {
     if (!report.pickle_file_offset) return std::nullopt;
     return *report.pickle_file_offset - report.pickle_start + offset;
   };
-  const BlobPtr canonical = memory_blob(outline.pickle());
+  const BlobPtr canonical = memory_blob(expected.pickle());
   const std::optional<uint64_t> parting = trace::first_differing_offset(*canonical, *report.pickle);
   if (!parting) return std::nullopt;
   if (*parting == canonical->size()) {
@@ -133,6 +142,13 @@ std::optional<Finding> pickle_departure(const Outline& outline, const LoadReport
     return Finding{"pickle.stop", "bytes follow the STOP opcode", {place(*parting)}};
   }
 
+  if (const auto offset = first_python2_string(*report.pickle, report.archive ? 1 : 4)) {
+    return Finding{
+        "pickle.python2",
+        "the pickle has strings as Python 2 wrote them, and only Python 3's bytes are canonical",
+        {place(*offset)},
+        "the file is sound; `ptspec rewrite` writes it as Python 3 does"};
+  }
   Unframed ours(*canonical);
   Unframed theirs(*report.pickle);
   for (int stops = 0; ours.remaining() > 0;) {
@@ -142,17 +158,14 @@ std::optional<Finding> pickle_departure(const Outline& outline, const LoadReport
       stops += our.op == Op::STOP ? 1 : 0;
       continue;
     }
-    Finding finding{std::string(rule_between(our, their, outline.in_tensor_at(our.offset))),
+    Finding finding{std::string(rule_between(our, their, expected.in_tensor_at(our.offset))),
                     fmt::format("the pickle has {} where torch writes {}", show_instruction(their),
                                 show_instruction(our)),
-                    {place(their.offset), outline.path_at(our.offset)}};
-    const bool explained = finding.rule == "pickle.python2" || is_put(our.op) || is_put(their.op);
-    if (!explained && (our.op == Op::MARK || their.op == Op::MARK)) {
+                    {place(their.offset), expected.path_at(our.offset)}};
+    if (!is_put(our.op) && !is_put(their.op) && (our.op == Op::MARK || their.op == Op::MARK)) {
       finding.rule = rule_of_opcode((their.op == Op::MARK ? theirs : ours).purpose());
     }
-    if (!report.archive && stops != 3 && finding.rule != "pickle.python2") {
-      finding.rule = stops < 3 ? "legacy.header" : "legacy.keys";
-    }
+    if (!report.archive && stops != 3) finding.rule = stops < 3 ? "legacy.header" : "legacy.keys";
     return finding;
   }
   return Finding{"pickle.frame", "the frames are not those that torch writes", {place(*parting)}};

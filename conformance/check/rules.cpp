@@ -9,7 +9,6 @@ namespace {
 
 constexpr std::string_view kRuleHeading = "### `";
 constexpr std::string_view kClauseStart = "- A **";
-constexpr std::string_view kMendStart = "*To mend:* ";
 
 std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
@@ -35,7 +34,6 @@ Rule take_rule(std::string_view name, std::string_view& markdown) {
     const std::string_view line = take_line(markdown);
     if (line.starts_with("```")) in_code = !in_code;
     if (line.starts_with(kClauseStart)) rule.clauses.push_back(parse_clause(rule.name, line));
-    if (line.starts_with(kMendStart)) rule.mend = plain(line.substr(kMendStart.size()));
     if (!line.empty() || !rule.text.empty()) rule.text.append(line).append("\n");
   }
   if (rule.clauses.empty()) throw Error::usage("rule " + rule.name + " has no clause");

@@ -29,7 +29,6 @@ struct Rule {
   Subject subject = Subject::Reader;
   std::string statement;
   std::vector<Clause> clauses;
-  std::string mend;  // What to do about a file that breaks it; may be empty.
   std::string text;  // The whole of it, in Markdown, without its heading.
 
   // The first clause for `who`; failing that, the first for any writer; failing that, the first.

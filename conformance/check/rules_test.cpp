@@ -34,7 +34,6 @@ TEST(Rules, ParsesClausesAndTheCure) {
   EXPECT_EQ(rule.subject, Subject::Reader);
   EXPECT_EQ(rule.clause_for_writers().statement, "A canonical writer MUST do that.");
   EXPECT_EQ(rule.clause_for_writers().subject, Subject::CanonicalWriter);
-  EXPECT_EQ(rule.mend, "try `c.d`.");
   EXPECT_THAT(rule.text, testing::EndsWith("(#cd)."));
 }
 
@@ -50,12 +49,6 @@ TEST(Rules, FindsThoseOfTheSpecification) {
   EXPECT_EQ(rule->subject, Subject::Writer);
   EXPECT_EQ(rule->level, Level::Should);
   EXPECT_EQ(find("zip"), nullptr);
-}
-
-TEST(Rules, EachThatAFileCanBreakHasACure) {
-  for (const Rule& rule : all()) {
-    EXPECT_EQ(rule.mend.empty(), rule.name == "pickle.no-execution") << rule.name;
-  }
 }
 
 }  // namespace

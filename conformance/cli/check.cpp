@@ -2,12 +2,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "conformance/check/checker.h"
 #include "conformance/check/rules.h"
+#include "conformance/check/weights_only/globals.h"
 #include "conformance/cli/commands.h"
 #include "conformance/cli/progress.h"
-#include "conformance/support/markup.h"
 #include "reference/support/text.h"
 
 namespace ptspec::cli {
@@ -20,47 +21,20 @@ struct CheckOptions {
   bool json = false;
 };
 
-// A finding with what SPEC.md says of its rule.
-struct Remark {
-  Finding finding;
-  std::string_view level = "MUST";
-  std::string_view subject = "reader";
-  std::string mend;
-};
+using CheckJson = nlohmann::ordered_json;
 
-Remark remark_on(const Finding& finding, bool fatal) {
-  const rules::Rule* rule = rules::find(finding.rule);
-  if (rule == nullptr) return {finding};
-  const rules::Clause& clause = fatal ? rule->clauses.front() : rule->clause_for_writers();
-  return {finding, to_string(clause.level), to_string(clause.subject), rule->mend};
+CheckJson text_or_null(std::string_view text) {
+  return text.empty() ? CheckJson() : CheckJson(text);
 }
 
-// What keeps a valid file from a default torch.load is a finding too, unless it is one already.
-std::vector<Remark> remarks_on(const rules::Judgement& judgement) {
-  std::vector<Remark> remarks;
-  remarks.reserve(judgement.findings.size() + 1);
-  for (const Finding& finding : judgement.findings) {
-    remarks.push_back(remark_on(finding, !judgement.valid && remarks.empty()));
-  }
-  const std::optional<Finding>& refusal = judgement.why_not_weights_only;
-  if (judgement.valid && refusal &&
-      std::ranges::count(judgement.findings, refusal->rule, &Finding::rule) == 0) {
-    remarks.push_back(remark_on(*refusal, false));
-  }
-  return remarks;
-}
-
-std::string quoted_or_null(std::string_view text) {
-  return text.empty() ? "null" : json_quote(text);
-}
-
-std::string remark_as_json(const Remark& remark) {
-  const Place& place = remark.finding.place;
-  return fmt::format(
-      R"({{"rule": {}, "level": "{}", "subject": "{}", "message": {}, "offset": {}, "path": {}, "mend": {}}})",
-      quoted_or_null(remark.finding.rule), remark.level, remark.subject,
-      json_quote(remark.finding.text()), place.offset ? std::to_string(*place.offset) : "null",
-      quoted_or_null(place.path), quoted_or_null(remark.mend));
+CheckJson remark_as_json(const rules::Remark& remark) {
+  return {{"rule", text_or_null(remark.rule)},
+          {"level", to_string(remark.level)},
+          {"subject", to_string(remark.subject)},
+          {"message", remark.message},
+          {"offset", remark.place.offset ? CheckJson(*remark.place.offset) : CheckJson()},
+          {"path", text_or_null(remark.place.path)},
+          {"mend", text_or_null(remark.advice)}};
 }
 
 std::string profile_of(const rules::Judgement& judgement) {
@@ -68,49 +42,105 @@ std::string profile_of(const rules::Judgement& judgement) {
 }
 
 std::string refusal_of(const rules::Judgement& judgement) {
-  return judgement.why_not_weights_only ? judgement.why_not_weights_only->text() : "";
+  return judgement.why_not_weights_only ? judgement.why_not_weights_only->message : "";
+}
+
+// In ASCII, so that nothing from the file can steer a terminal. People grep for `"valid": false`,
+// and the library writes that space only when it also breaks lines.
+std::string on_one_line(const CheckJson& json) {
+  std::string line;
+  for (const char c : json.dump(0, ' ', true, CheckJson::error_handler_t::replace)) {
+    if (c != '\n') line += c;
+    if (c == '\n' && line.back() == ',') line += ' ';
+  }
+  return line;
 }
 
 void print_judgement_json(const std::string& file, const rules::Judgement& judgement) {
-  std::vector<std::string> findings;
-  for (const Remark& remark : remarks_on(judgement)) findings.push_back(remark_as_json(remark));
-  fmt::print(R"({{"file": {}, "valid": {}, "canonical": {}, "weights_only": {}, "mmap": {}, )"
-             R"("profile": {}, "findings": [{}], "why_not_weights_only": {}, "why_not_mmap": {}, )"
-             R"("version": {}}}{})",
-             json_quote(file), judgement.valid, judgement.canonical, judgement.weights_only,
-             judgement.mmap, quoted_or_null(profile_of(judgement)), fmt::join(findings, ", "),
-             quoted_or_null(refusal_of(judgement)), quoted_or_null(judgement.why_not_mmap),
-             kCheckVersion, '\n');
+  CheckJson findings = CheckJson::array();
+  for (const rules::Remark& remark : judgement.findings) findings.push_back(remark_as_json(remark));
+  const CheckJson line = {{"file", file},
+                          {"valid", judgement.valid},
+                          {"canonical", judgement.canonical},
+                          {"weights_only", judgement.weights_only},
+                          {"mmap", judgement.mmap},
+                          {"profile", text_or_null(profile_of(judgement))},
+                          {"findings", findings},
+                          {"why_not_weights_only", text_or_null(refusal_of(judgement))},
+                          {"why_not_mmap", text_or_null(judgement.why_not_mmap)},
+                          {"version", kCheckVersion},
+                          {"allow", judgement.torch_load.allow},
+                          {"loads_if_allowed", judgement.torch_load.loads_if_allowed}};
+  fmt::print("{}\n", on_one_line(line));
 }
 
-void print_remark(const Remark& remark) {
-  const Finding& finding = remark.finding;
+// A name from the file is only ever a string literal here, and is looked up by that text, since the
+// class may have another name in today's release of its library.
+void print_how_to_allow(const std::vector<std::string>& names) {
+  std::vector<std::string> inert;
+  std::vector<std::string> unverified;
+  for (const std::string& name : names) {
+    (rules::weights_only::is_inert(name) ? inert : unverified).push_back(repr(name, name.size()));
+  }
+  fmt::print(
+      "    Run this line before torch.load. It lists only the names that are known to just hold "
+      "data:\n"
+      "      import pkgutil, torch; "
+      "torch.serialization.add_safe_globals([(pkgutil.resolve_name(name), name) for name in "
+      "[{}]])\n",
+      fmt::join(inert, ", "));
+  if (unverified.empty()) return;
+  fmt::print(
+      "    The file also needs these, which are unverified. Add one to the list only if you trust "
+      "it:\n");
+  for (const std::string& name : unverified) fmt::print("      {},\n", name);
+}
+
+void print_remark(const rules::Remark& remark) {
   std::string place;
-  if (finding.place.offset) place = fmt::format(" at offset {0} ({0:#x})", *finding.place.offset);
-  if (!finding.place.path.empty()) place += " in " + printable(finding.place.path);
-  const std::string rule =
-      finding.rule.empty() ? "past a limit"
-                           : fmt::format("{} ({} {})", finding.rule, remark.subject, remark.level);
-  fmt::print("  {}{}\n    {}\n", rule, place, printable(finding.text()));
-  if (!remark.mend.empty()) fmt::print("    To mend: {}\n", remark.mend);
+  if (remark.place.offset) place = fmt::format(" at offset {0} ({0:#x})", *remark.place.offset);
+  if (!remark.place.path.empty()) place += " in " + printable(remark.place.path);
+  const std::string rule = remark.rule.empty()
+                               ? "past a limit"
+                               : fmt::format("{} ({} {})", remark.rule, to_string(remark.subject),
+                                             to_string(remark.level));
+  fmt::print("  {}{}\n    {}\n", rule, place, printable(remark.message));
+  if (!remark.advice.empty()) fmt::print("    Advice: {}.\n", printable(remark.advice));
+}
+
+// Null when torch.load gives the values that were saved, at least with weights_only=False.
+const char* trouble_of(const rules::Judgement& judgement) {
+  if (judgement.torch_load.failure) return "torch.load cannot load it";
+  if (judgement.torch_load.wrong_values) return "torch.load returns wrong values, with no error";
+  return judgement.values_in_doubt ? "its values are not those that were saved" : nullptr;
+}
+
+std::string verdict_of(const rules::Judgement& judgement) {
+  if (!judgement.valid) return judgement.findings.front().rule.empty() ? "not judged" : "invalid";
+  if (const char* trouble = trouble_of(judgement)) return fmt::format("valid, but {}", trouble);
+  return fmt::format("{}{}", judgement.canonical ? "valid and canonical" : "valid, not canonical",
+                     judgement.weights_only ? "" : ", but the default torch.load refuses it");
 }
 
 void print_judgement_text(const std::string& file, const rules::Judgement& judgement) {
-  const char* verdict = judgement.canonical ? "valid and canonical" : "valid, not canonical";
-  if (!judgement.valid)
-    verdict = judgement.findings.front().rule.empty() ? "not judged" : "invalid";
-  fmt::print("{}: {}\n", printable(file), verdict);
+  fmt::print("{}: {}\n", printable(file), verdict_of(judgement));
   if (judgement.valid) {
     const auto answer = [](bool yes, const std::string& why_not) {
       return yes ? "yes" : "no: " + printable(why_not);
     };
+    if (trouble_of(judgement) != nullptr)
+      fmt::print("  canonical     {}\n", judgement.canonical ? "yes" : "no");
     fmt::print("  profile       {}\n", profile_of(judgement));
     fmt::print("  mmap          {}\n", answer(judgement.mmap, judgement.why_not_mmap));
     fmt::print("  weights_only  {}\n", answer(judgement.weights_only, refusal_of(judgement)));
   }
-  for (const Remark& remark : remarks_on(judgement)) print_remark(remark);
-  if (!judgement.valid && judgement.weights_only)
-    fmt::print("  torch.load does not notice this.\n");
+  for (const rules::Remark& remark : judgement.findings) {
+    print_remark(remark);
+    if (remark.offers_allowing) print_how_to_allow(judgement.torch_load.allow);
+  }
+  if (!judgement.valid && judgement.weights_only) {
+    fmt::print("  torch.load does not notice this, and may return wrong values.\n");
+  }
 }
 
 // The answer lasts until the next call. The last one is left to the exit of the process, since
@@ -132,7 +162,7 @@ int check_file(const std::string& file, bool json) {
     if (json) {
       print_judgement_json(
           file,
-          {.findings = {cause}, .why_not_mmap = cause.message, .why_not_weights_only = cause});
+          {.findings = {{cause}}, .why_not_mmap = cause.message, .why_not_weights_only = cause});
     }
     std::fflush(stdout);
     fmt::print(stderr, "ptspec: {}\n", error.what());

@@ -1,5 +1,7 @@
+#include "conformance/check/doubts.h"
 #include "conformance/cli/commands.h"
 #include "conformance/cli/progress.h"
+#include "conformance/cli/warnings.h"
 #include "conformance/description/description.h"
 #include "reference/save.h"
 #include "reference/support/error.h"
@@ -18,7 +20,10 @@ int run_write(const WriteOptions& options) try {
       std::filesystem::equivalent(options.description, options.output, absent)) {
     throw Error::usage("-o names the description itself; give the checkpoint a name of its own");
   }
-  save(description::read(options.description, show_progress), options.output);
+  const Checkpoint checkpoint = description::read(options.description, show_progress);
+  save(checkpoint, options.output);
+  if (const auto repeat = rules::repeated_key(checkpoint)) warn(options.output, *repeat);
+  warn_unless_torch_loads(options.output, Loads::Any);
   return kExitFine;
 } catch (Error& error) {
   // What cannot be saved is the description's fault.

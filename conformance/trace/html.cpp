@@ -52,7 +52,7 @@ void write_html(const Trace& trace, Sink& sink) {
     caption += fmt::format(
         " Only the first {} rows are here; ptspec trace without --html prints all.", kMostPageRows);
   }
-  const char* status = trace.fault() ? "damaged" : trace.is_canonical() ? "canonical" : "other";
+  const char* status = trace.fault() ? "invalid" : trace.is_canonical() ? "canonical" : "other";
   sink.write(fmt::format(fmt::runtime(kPage), fmt::arg("name", escape_markup(trace.name())),
                          fmt::arg("status", status),
                          fmt::arg("verdict", escape_markup(trace.verdict())),

@@ -196,10 +196,13 @@ std::string place_of(const Difference& difference) {
   return printable(where);
 }
 
+std::string describe(const Difference& difference) {
+  return fmt::format("{}: the reference writes {}, the file has {}", place_of(difference),
+                     excerpt(difference.ours), excerpt(difference.theirs));
+}
+
 std::string to_string(const Difference& difference) {
-  return fmt::format("offset {0} ({0:#x}), {1}: the reference writes {2}, the file has {3}",
-                     difference.offset, place_of(difference), excerpt(difference.ours),
-                     excerpt(difference.theirs));
+  return fmt::format("offset {0} ({0:#x}), {1}", difference.offset, describe(difference));
 }
 
 }  // namespace ptspec::trace

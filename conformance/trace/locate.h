@@ -46,6 +46,9 @@ std::optional<Difference> first_difference(const Checkpoint& checkpoint, const B
 // "BINPUT in save_str > memoize at ['w']"
 std::string place_of(const Difference& difference);
 
+// That, and the bytes of both sides.
+std::string describe(const Difference& difference);
+
 // One line: "offset 71 (0x47), BINPUT in save_str > memoize at ['w']: the reference writes 71 04,
 // the file has 71 05".
 std::string to_string(const Difference& difference);

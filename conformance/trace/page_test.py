@@ -93,7 +93,7 @@ class Page(testing.TestCase):
     def test_a_damaged_file_shows_its_opcodes(self):
         (self.scratch / "cut.pt").write_bytes(WALK_THROUGH.read_bytes()[:100])
         self.show(self.scratch / "cut.pt", exit_code=1)
-        self.assertIn("file.complete", self.texts("#verdict.damaged")[0])
+        self.assertIn("file.complete", self.texts("#verdict.invalid")[0])
         self.browser.point_at(having("#memo .line", "model_state_dict"))
         self.assertEqual(self.marked_bytes("lit"), b"q\x01")
 

@@ -132,7 +132,7 @@ class OtherFiles(testing.TestCase):
             path, _ = self.rezip(lambda data, bad=bad: data[:5] + bad + data[5:])
             result = testing.ptspec("trace", path)
             self.assertEqual(result.returncode, 1)
-            self.assertRegex(result.stdout.splitlines()[0], f"damaged: .*{rule}")
+            self.assertRegex(result.stdout.splitlines()[0], f"invalid: .*{rule}")
             self.assertEqual(self.listed(result.stdout)[-1][1], last)
             self.assertLessEqual(len(self.listed(result.stdout)), 4)
 

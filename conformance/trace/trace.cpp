@@ -59,7 +59,7 @@ void Trace::examine(const BlobPtr& file) {
   } catch (Error& error) {
     if (error.kind() != Error::Kind::Invalid) throw;
     error.set_file(name_);
-    verdict_ = "damaged: " + cause(error);
+    verdict_ = "invalid: " + cause(error);
     fault_ = error;
   }
   if (canonical_) return;

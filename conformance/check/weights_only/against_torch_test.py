@@ -7,6 +7,8 @@ import os
 import pickle
 import pickletools
 import random
+import re
+import shutil
 import unittest
 import warnings
 import zipfile
@@ -16,6 +18,7 @@ import torch
 from torch import _weights_only_unpickler as restricted
 
 from conformance.check import spec_text
+from conformance.corpus.generator.archive import Layout, Record, pack
 from conformance.support.testing import ROOT, TestCase, ptspec, skip_file
 
 if torch.__version__ < (2, 14):
@@ -27,14 +30,14 @@ ALLOWED = {*restricted._get_allowed_globals(), *restricted._get_user_allowed_glo
 MUTANTS = int(os.environ.get("PTSPEC_MUTANTS", "1500"))
 
 
-def torch_refusal(file):
+def torch_refusal(file, **options):
     torch.serialization.clear_safe_globals()
     torch.serialization.add_safe_globals(SAFE_AT_IMPORT)
     torch._utils._sparse_tensors_to_validate.clear()  # A failed load leaves its own behind.
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            torch.load(file, map_location="cpu")
+            torch.load(file, map_location="cpu", **options)
     except Exception as error:
         return f"{type(error).__name__}: {str(error)[-400:]}"
     return None
@@ -62,12 +65,15 @@ def special_tensors():
         dense.to_sparse_csc(),
         dense.to_sparse_bsr((1, 2)),
         torch.nested.nested_tensor([torch.ones(2), torch.ones(3)]),
+        torch.zeros(0, 2).to_sparse_csr(),
     ]
 
 
 def mutate(records, rng):
     """Changes one small number: an int or a flag of the pickle, or an index in a storage."""
-    name = rng.choice(["archive/data.pkl"] * 4 + [n for n in records if "/data/" in n])
+    name = rng.choice(
+        ["archive/data.pkl"] * 4 + [n for n in records if "/data/" in n and records[n]]
+    )
     data = bytearray(records[name])
     if name.endswith(".pkl"):
         kinds = ("BININT1", "NEWTRUE", "NEWFALSE")
@@ -79,6 +85,21 @@ def mutate(records, rng):
     else:
         data[rng.randrange(0, len(data), 8)] = rng.randrange(6)
     return {**records, name: bytes(data)}
+
+
+def directory_mutants(file):
+    """Each bit of the end records, and of the entries of a storage and of an unused record."""
+    entries = [file.rindex(name) - 46 for name in (b"archive/data/0", b"archive/notes")]
+    places = [at + i for at in entries for i in range(46) if not 16 <= i < 20]
+    for at in [*places, *range(file.rindex(b"PK\6\6"), len(file))]:
+        for bit in range(8):
+            yield file[:at] + bytes([file[at] ^ 1 << bit]) + file[at + 1 :]
+
+
+def with_an_unused_record(value):
+    """As torch lays it out, with zip64 end records and times of 0."""
+    records = [Record(name, data) for name, data in records_of(value).items()]
+    return pack([*records, Record("archive/notes", b"hello")], Layout())
 
 
 class AgainstTorch(TestCase):
@@ -104,6 +125,9 @@ class AgainstTorch(TestCase):
             for file, verdict in zip(batch, map(json.loads, lines)):
                 refusal = torch_refusal(file)
                 outcomes.add(refusal is None)
+                # What torch does with these depends on what its memory held.
+                if re.search("DOS attribute|on some runs", verdict["why_not_weights_only"] or ""):
+                    continue
                 if verdict["weights_only"] != (refusal is None):
                     wrong.append(f"{file}: torch {refusal!r}, we {verdict['why_not_weights_only']}")
         self.assertFalse(wrong, "\n" + "\n".join(wrong))
@@ -116,6 +140,61 @@ class AgainstTorch(TestCase):
     def test_samples(self):
         files = Path(os.environ["PTSPEC_SAMPLES"]).rglob("*")
         self.assert_agreement([f for f in files if f.is_file() and f.suffix != ".json"])
+
+    def add_bytes(self, data):
+        self.files.append(self.scratch / f"{len(self.files)}.pt")
+        self.files[-1].write_bytes(data)
+
+    def test_each_bit_of_the_directory(self):
+        for data in directory_mutants(with_an_unused_record(torch.arange(4.0))):
+            self.add_bytes(data)
+        self.assert_agreement(self.files)
+
+    def test_bytes_after_the_archive(self):
+        for elements in (1, 1000, 3000, 20_000):
+            file = with_an_unused_record(torch.ones(elements))
+            for length in (1, 4073, 4074, 4075, 5000, 8167, 8168, 12_000, 65_535, 69_562, 69_563):
+                self.add_bytes(file + bytes(length))
+            for length in (17, 18):
+                self.add_bytes(file + b"PK\5\6" + bytes(length))
+        self.assert_agreement(self.files)
+
+    def test_names(self):
+        records = records_of(torch.ones(2))
+        for length in (509, 510, 511, 600):
+            self.add({name.replace("archive", "p" * length): records[name] for name in records})
+        for extra in (
+            "archive/" + "n" * 600,
+            "archive/n" + "\xe9" * 300,
+            "archive/" + "\xe9" * 300,
+            "Archive/n",
+            "archive/constants.pkl",
+        ):
+            self.add({**records, extra: b""})
+        self.add({**records, "archive/XX": b""})
+        self.add_bytes(self.files[-1].read_bytes().replace(b"/XX", b"/\xff\xff"))
+        self.add(records)
+        self.files.append(shutil.copy(self.files[-1], self.scratch / "model.safetensors"))
+        self.assert_agreement(self.files)
+
+    def test_a_storage_that_is_marked_as_a_directory_is_never_read(self):
+        # Memory of this size comes fresh from the system, and so cannot hold the values by chance.
+        file = bytearray(with_an_unused_record(torch.ones(9 << 20)))
+        file[file.rindex(b"archive/data/0") - 46 + 38] = 0x10
+        self.add_bytes(file)
+        self.assertNotEqual(torch.load(self.files[0]).sum(), 9 << 20)
+        self.assertIn(
+            "valid, but torch.load returns wrong values", self.succeed("check", self.files[0])
+        )
+
+    def test_what_is_said_to_fail_with_any_option_does(self):
+        files = sorted((ROOT / "corpus").rglob("*.pt"))
+        said = re.findall(
+            "(.*): valid, but torch.load cannot load it", ptspec("check", *files).stdout
+        )
+        self.assertGreater(len(said), 5)
+        certain = [file for file in said if "nested" not in file]
+        self.assertEqual([f for f in certain if not torch_refusal(f, weights_only=False)], [])
 
     def test_globals(self):
         names = {name.rpartition(".")[2] for name in ALLOWED}

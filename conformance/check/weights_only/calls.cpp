@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "conformance/support/torch_names.h"
 #include "reference/support/text.h"
@@ -121,11 +122,30 @@ Ref make_instance(Heap& heap, Role role) {
   return heap.add({Type::Instance, role});
 }
 
-const Value& allowed_global(Heap& heap, Ref ref) {
-  if (heap.type(ref) != Type::Global) {
-    refuse("weights-only.opcodes", "only an allowed global may be called");
-  }
-  return heap[ref];
+// Python's unpickler calls any object, but torch's only a global.
+Ref call_non_global(Heap& heap, Ref callable) {
+  if (!heap.is_foreign(callable)) refuse(kReduce, "the object cannot be called");
+  heap.refusals.obstacle(Obstacle::Call, "only a global may be called, and the file calls " +
+                                             describe_target(heap, callable));
+  return heap.add_foreign(Type::Instance, "");
+}
+
+// Nothing is known of a foreign argument, so it is taken to be what the function needs.
+std::optional<Ref> call_with_foreign(Heap& heap, Role function, Arguments args) {
+  if (args.empty() || function == Role::RebuildFromType || !heap.is_foreign(args[0]))
+    return std::nullopt;
+  if (function == Role::OrderedDict) return heap.add_items(Type::OrderedDict, {});
+  if (function == Role::Counter) return heap.add_items(Type::Counter, {});
+  return heap.add_foreign(Type::Instance, "");
+}
+
+void set_tensor_data(Heap& heap, Ref state) try {
+  rebuild(heap, Role::RebuildTensor, heap.iterate(state, "pickle.build", "the state of a tensor"));
+} catch (const Error& error) {
+  if (error.kind() != Error::Kind::Invalid) throw;
+  heap.refusals.obstacle(
+      Obstacle::Build,
+      "BUILD on a tensor takes only a storage, an offset, a size and a stride that fit");
 }
 
 }  // namespace
@@ -136,7 +156,10 @@ void require_count(Arguments args, size_t least, size_t most, const char* rule) 
 }
 
 Ref call(Heap& heap, Ref function, Arguments args) {
-  const Value global = allowed_global(heap, function);
+  if (heap.type(function) != Type::Global) return call_non_global(heap, function);
+  if (heap.is_foreign(function)) return call_foreign(heap, function, args);
+  const Value global = heap[function];
+  if (const auto result = call_with_foreign(heap, global.role, args)) return *result;
   switch (global.role) {
     case Role::OrderedDict:
       return make_mapping(heap, Type::OrderedDict, args);
@@ -171,7 +194,8 @@ Ref call(Heap& heap, Ref function, Arguments args) {
 }
 
 Ref instantiate(Heap& heap, Ref cls, Arguments args) {
-  const Role role = allowed_global(heap, cls).role;
+  if (heap.type(cls) != Type::Global) return call_non_global(heap, cls);
+  const Role role = heap[cls].role;
   if (!is_class(role)) refuse(kReduce, "NEWOBJ is given something other than a class");
   // These take their arguments in __init__, which is not run.
   const bool is_mutable = role <= Role::ByteArray;
@@ -180,10 +204,14 @@ Ref instantiate(Heap& heap, Ref cls, Arguments args) {
 
 void set_state(Heap& heap, Ref object, Ref state) {
   constexpr const char* kBuild = "pickle.build";
+  if (heap.type(object) == Type::Instance && heap.is_foreign(object)) {
+    heap.spend(heap.text(object).size() / 64);
+    if (!heap.text(object).empty()) heap.refusals.need(heap.text(object));
+    return;
+  }
   switch (heap.type(object)) {
     case Type::Tensor:
-      rebuild(heap, Role::RebuildTensor, heap.iterate(state, kBuild, "the state of a tensor"));
-      return;
+      return set_tensor_data(heap, state);
     case Type::Parameter:
       return require_count(heap.iterate(state, kBuild, "the state of a Parameter"), 3, 5, kBuild);
     case Type::OrderedDict:
@@ -201,8 +229,8 @@ void set_state(Heap& heap, Ref object, Ref state) {
       if (!heap.is_true(state)) return;
       refuse(kBuild, "the object has no attributes to set");
     default:
-      refuse(
-          "weights-only.opcodes",
+      heap.refusals.obstacle(
+          Obstacle::Build,
           "BUILD is allowed only on a tensor, an OrderedDict or an instance of an allowed class");
   }
 }

@@ -13,6 +13,10 @@ Ref call(Heap& heap, Ref function, Arguments args);
 Ref instantiate(Heap& heap, Ref cls, Arguments args);  // NEWOBJ
 void set_state(Heap& heap, Ref object, Ref state);     // BUILD
 
+// The part of call() and instantiate() for a global that is not allowed by default.
+Ref call_foreign(Heap& heap, Ref function, Arguments args);
+std::string describe_target(const Heap& heap, Ref object);  // "a 'collections.deque'"
+
 // The part of call() that makes tensors.
 Ref rebuild(Heap& heap, Role function, Arguments args);
 Ref make_parameter(Heap& heap, Ref data, Ref requires_grad);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "conformance/check/weights_only/inert_globals.h"
 #include "reference/torch/dtype.h"
 
 namespace ptspec::rules::weights_only {
@@ -27,6 +28,37 @@ constexpr std::string_view kNewExceptions =
     "FileExistsError FileNotFoundError InterruptedError IsADirectoryError ModuleNotFoundError "
     "NotADirectoryError PermissionError ProcessLookupError PythonFinalizationError RecursionError "
     "ResourceWarning StopAsyncIteration TimeoutError _IncompleteInputError";
+
+// The part of Python's table of old names that the restricted unpickler applies.
+constexpr std::pair<std::string_view, std::string_view> kRenamedModules[] = {
+    {"__builtin__", "builtins"},
+    {"copy_reg", "copyreg"},
+    {"Queue", "queue"},
+    {"repr", "reprlib"},
+    {"_abcoll", "collections.abc"},
+    {"UserDict", "collections"},
+    {"UserList", "collections"},
+    {"UserString", "collections"},
+    {"whichdb", "dbm"},
+    {"StringIO", "io"},
+    {"cStringIO", "io"},
+};
+
+constexpr std::pair<std::string_view, std::string_view> kRenamedGlobals[] = {
+    {"UserDict.IterableUserDict", "collections.UserDict"},
+    {"__builtin__.basestring", "builtins.str"},
+    {"__builtin__.intern", "sys.intern"},
+    {"__builtin__.long", "builtins.int"},
+    {"__builtin__.reduce", "functools.reduce"},
+    {"__builtin__.unichr", "builtins.chr"},
+    {"__builtin__.unicode", "builtins.str"},
+    {"__builtin__.xrange", "builtins.range"},
+    {"itertools.ifilter", "builtins.filter"},
+    {"itertools.ifilterfalse", "itertools.filterfalse"},
+    {"itertools.imap", "builtins.map"},
+    {"itertools.izip", "builtins.zip"},
+    {"itertools.izip_longest", "itertools.zip_longest"},
+};
 
 void allow(Allowlist& list, std::string_view module, std::string_view names, Allowed what) {
   while (!names.empty()) {
@@ -103,10 +135,28 @@ Allowlist make_allowlist() {
 }  // namespace
 
 std::string full_name(std::string_view module, std::string_view name) {
-  if (module == "__builtin__") module = "builtins";
-  if (module == "UserDict" || module == "UserList" || module == "UserString")
-    module = "collections";
-  return std::string(module).append(".").append(name);
+  std::string spelt = std::string(module).append(".").append(name);
+  for (const auto& [old, now] : kRenamedGlobals) {
+    if (spelt == old) return std::string(now);
+  }
+  for (const auto& [old, now] : kRenamedModules) {
+    if (module == old) return std::string(now).append(".").append(name);
+  }
+  return spelt;
+}
+
+bool is_blocked_module(std::string_view full_name) {
+  const std::string_view module = full_name.substr(0, full_name.rfind('.'));
+  return module == "sys" || module == "os" || module == "posix" || module == "nt";
+}
+
+bool is_inert(const std::string& full_name) {
+  static const Allowlist list = [] {
+    Allowlist inert;
+    for (const auto& [module, names] : kInertGlobals) allow(inert, module, names, {Role::Foreign});
+    return inert;
+  }();
+  return list.contains(full_name);
 }
 
 const Allowed* find_allowed(const std::string& full_name) {

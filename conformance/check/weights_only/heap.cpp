@@ -17,8 +17,8 @@ int64_t keep(std::deque<T>& pool, T item) {
 
 }  // namespace
 
-void refuse(std::string rule, const std::string& message) {
-  throw Error::invalid(std::move(rule), message);
+void refuse(std::string rule, const std::string& message, std::string advice) {
+  throw Error(Error::Kind::Invalid, {std::move(rule), message, {}, std::move(advice)});
 }
 
 void Heap::spend(uint64_t work) {
@@ -36,6 +36,11 @@ Ref Heap::add_text(Type type, std::string_view text) {
   return add({.type = type,
               .hashable = type != Type::ByteArray,
               .number = keep(texts_, std::string(text))});
+}
+
+Ref Heap::add_foreign(Type type, std::string_view name) {
+  spend(name.size() / 64);
+  return add({.type = type, .role = Role::Foreign, .number = keep(texts_, std::string(name))});
 }
 
 Ref Heap::add_items(Type type, std::vector<Ref> items) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "conformance/check/weights_only/globals.h"
+#include "conformance/check/weights_only/refusals.h"
 #include "reference/object/torch_values.h"
 
 namespace ptspec::rules::weights_only {
@@ -43,21 +44,23 @@ struct TensorState {
 };
 
 // A sparse or nested tensor, whose parts can be checked only once their data is there.
-struct Assembled {
+struct Composite {
   std::string layout;  // "torch.sparse_coo", or "nested".
   std::vector<Ref> parts;
   Dims size;
   bool coalesced = false;
 };
 
-// Throws the Error that stands for an exception in torch.load.
-[[noreturn]] void refuse(std::string rule, const std::string& message);
+// Throws the Error that stands for an exception in torch.load, whatever its options.
+[[noreturn]] void refuse(std::string rule, const std::string& message, std::string advice = {});
 
 // The objects of one load. It is far lighter than a Graph, which keeps what this may forget.
 class Heap {
  public:
   Ref add(Value value);
   Ref add_text(Type type, std::string_view text);
+  // A global that is not allowed by default, or an instance of one. The name is "" when unknown.
+  Ref add_foreign(Type type, std::string_view name);
   Ref add_items(Type type, std::vector<Ref> items);  // Of a mapping: key, value, key, value.
   Ref add_storage(DType dtype, StorageState state);
   Ref add_tensor(DType dtype, TensorState state = {});
@@ -72,6 +75,7 @@ class Heap {
   bool is_tensor(Ref ref) const {
     return type(ref) == Type::Tensor || type(ref) == Type::Parameter;
   }
+  bool is_foreign(Ref ref) const { return (*this)[ref].role == Role::Foreign; }
   bool is_true(Ref ref) const;
 
   const std::string& text(Ref ref) const { return texts_[index(ref)]; }
@@ -90,7 +94,8 @@ class Heap {
   // again.
   void spend(uint64_t work);
 
-  std::vector<Assembled> assembled;
+  Refusals refusals;
+  std::vector<Composite> composites;
   size_t call_depth = 0;
 
  private:

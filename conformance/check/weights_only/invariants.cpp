@@ -26,7 +26,7 @@ class InvariantChecker {
   InvariantChecker(Heap& heap, uint64_t file_bytes, bool big_endian)
       : heap_(heap), bytes_left_(limits::expanded_bytes(file_bytes) / 4), big_endian_(big_endian) {}
 
-  void check(const Assembled& tensor) {
+  void check(const Composite& tensor) {
     if (tensor.layout == "nested") return check_nested(tensor.parts);
     require_sparse(std::ranges::all_of(tensor.size, [](int64_t extent) { return extent >= 0; }),
                    "a size is negative");
@@ -85,7 +85,7 @@ class InvariantChecker {
     return heap_[tensor].dtype == DType::Int64 || heap_[tensor].dtype == DType::Int32;
   }
 
-  void check_coo(const Assembled& tensor) {
+  void check_coo(const Composite& tensor) {
     const Dims indices = shape(tensor.parts[0]);
     Dims values = shape(tensor.parts[1]);
     if (values.empty()) values = {1};
@@ -114,7 +114,7 @@ class InvariantChecker {
 
   // The size is batch dimensions, rows, columns and dense dimensions; a value is batch dimensions,
   // the count, the rows and columns of a block if there are blocks, and dense dimensions.
-  void check_compressed(const Assembled& tensor) {
+  void check_compressed(const Composite& tensor) {
     require_sparse(has_index_dtype(tensor.parts[0]) &&
                        heap_[tensor.parts[0]].dtype == heap_[tensor.parts[1]].dtype,
                    "the indices are not both int32 or both int64");
@@ -156,7 +156,11 @@ class InvariantChecker {
   static void check_lines(std::span<const int64_t> starts, std::span<const int64_t> places,
                           const Dims& grid, int64_t count) {
     const auto lines = static_cast<size_t>(grid[0]);
-    for (; !starts.empty(); starts = starts.subspan(lines + 1)) {
+    // torch goes line by line, so with no lines it never looks at the one compressed index.
+    require_sparse(
+        std::ranges::all_of(places, [&](int64_t place) { return place >= 0 && place < grid[1]; }),
+        "a plain index is outside the size");
+    for (; lines > 0 && !starts.empty(); starts = starts.subspan(lines + 1)) {
       require_sparse(starts[0] == 0 && starts[lines] == count &&
                          std::ranges::is_sorted(starts.first(lines + 1)),
                      "the compressed indices do not rise from 0 to the number of values");
@@ -164,8 +168,8 @@ class InvariantChecker {
         int64_t before = -1;
         for (int64_t k = starts[line]; k < starts[line + 1]; ++k) {
           const int64_t place = places[static_cast<size_t>(k)];
-          require_sparse(place > before && place < grid[1],
-                         "the plain indices of a row or column are unsorted or outside the size");
+          require_sparse(place > before,
+                         "the plain indices of a row or column are not sorted and unique");
           before = place;
         }
       }
@@ -219,7 +223,16 @@ class InvariantChecker {
 
 void check_invariants(Heap& heap, uint64_t file_bytes, bool big_endian) {
   InvariantChecker checker(heap, file_bytes, big_endian);
-  for (const Assembled& tensor : heap.assembled) checker.check(tensor);
+  heap.refusals.offset.reset();
+  for (const Composite& tensor : heap.composites) {
+    try {
+      checker.check(tensor);
+    } catch (const Error& error) {
+      // Only the weights-only load looks at a sparse tensor's indices.
+      if (error.kind() != Error::Kind::Invalid || tensor.layout == "nested") throw;
+      heap.refusals.obstacle(Obstacle::SparseIndices, error.finding().message);
+    }
+  }
 }
 
 }  // namespace ptspec::rules::weights_only

@@ -24,11 +24,15 @@ bool is_read_only(const std::string& name) {
 }
 
 void set_attributes(Heap& heap, Ref attributes, const char* rule) {
-  if (!heap.is_true(attributes)) return;
+  if (!heap.is_true(attributes) || heap.is_foreign(attributes)) return;
   if (!heap.is_mapping(attributes)) refuse(rule, "the attributes of a tensor are not a dict");
-  for (const Ref name : heap.iterate(attributes, rule, "the state")) {
+  const std::vector<Ref>& entries = heap.items(attributes);
+  heap.spend(entries.size() / 16);
+  for (size_t i = 0; i < entries.size(); i += 2) {
+    const Ref name = entries[i];
     if (heap.type(name) != Type::Str) refuse(rule, "the name of an attribute is not a string");
-    if (is_read_only(heap.text(name))) {
+    const bool sets_data = heap.text(name) == "data" && heap.is_tensor(entries[i + 1]);
+    if (is_read_only(heap.text(name)) && !sets_data) {
       refuse(rule, "a tensor's attribute " + repr(heap.text(name)) + " cannot be set");
     }
   }
@@ -111,7 +115,10 @@ Ref rebuild_dense(Heap& heap, Arguments args, bool has_dtype) {
   set_requires_grad(heap, dtype, args[4]);
   // _rebuild_tensor_v3 sets the flag first, and may then no longer change the tensor in place.
   if (has_dtype && heap.is_true(args[4])) {
-    refuse(kArguments, "torch cannot load a tensor of this dtype that requires gradients");
+    refuse(
+        kArguments,
+        "torch cannot load a " + std::string(info(dtype).name) + " tensor that requires gradients",
+        "detach the tensor before saving it");
   }
   if (args.size() > required) set_math_bits(heap, dtype, args.back());
   return tensor;
@@ -139,7 +146,10 @@ Ref rebuild_quantized(Heap& heap, Arguments args) {
     const auto axis = static_cast<uint64_t>(heap.integer(quantizer[3], kRule, "the axis"));
     if (axis >= size.size()) refuse(kRule, "the axis is not one of the tensor's");
     const auto channels = static_cast<uint64_t>(size[axis]);
-    if (length_of(heap, quantizer[1]) != channels || length_of(heap, quantizer[2]) != channels) {
+    const auto fits = [&](Ref part) {
+      return heap.is_foreign(part) || length_of(heap, part) == channels;
+    };
+    if (!fits(quantizer[1]) || !fits(quantizer[2])) {
       refuse(kRule, "there is not one scale and one zero point for each channel");
     }
   } else {
@@ -147,6 +157,11 @@ Ref rebuild_quantized(Heap& heap, Arguments args) {
   }
   set_requires_grad(heap, dtype, args[5]);
   return view_storage(heap, dtype, args);
+}
+
+// The parts of an instance of a subclass are of that class.
+bool has_foreign(const Heap& heap, Arguments parts) {
+  return std::ranges::any_of(parts, [&](Ref part) { return heap.is_foreign(part); });
 }
 
 void require_tensors(const Heap& heap, Arguments parts, const char* rule) {
@@ -160,24 +175,26 @@ Ref rebuild_sparse(Heap& heap, Arguments args) {
   if (heap.type(args[0]) != Type::Layout || !heap.text(args[0]).starts_with("torch.sparse_")) {
     refuse(kRule, "the layout is not a sparse one");
   }
-  Assembled sparse{heap.text(args[0]), heap.iterate(args[1], kRule, "the second argument")};
+  Composite sparse{heap.text(args[0]), heap.iterate(args[1], kRule, "the second argument")};
   const bool coo = sparse.layout.ends_with("coo");
   require_count(sparse.parts, coo ? 3 : 4, 4, kRule);
   sparse.size = heap.dims(sparse.parts[coo ? 2 : 3], kRule, "the size");
   sparse.coalesced = coo && sparse.parts.size() == 4 && heap.is_true(sparse.parts[3]);
   sparse.parts.resize(coo ? 2 : 3);
+  if (has_foreign(heap, sparse.parts)) return heap.add_tensor(DType::Float32);
   require_tensors(heap, sparse.parts, kRule);
   const DType dtype = heap[sparse.parts.back()].dtype;
   heap.spend(8 + sparse.size.size());
-  heap.assembled.push_back(std::move(sparse));
+  heap.composites.push_back(std::move(sparse));
   return heap.add_tensor(dtype);
 }
 
 Ref rebuild_nested(Heap& heap, Arguments args) {
   require_count(args, 4, 4, "tensor.nested");
+  if (has_foreign(heap, args)) return heap.add_tensor(DType::Float32);
   require_tensors(heap, args, "tensor.nested");
   heap.spend(8);
-  heap.assembled.push_back({"nested", {args.begin(), args.end()}});
+  heap.composites.push_back({"nested", {args.begin(), args.end()}});
   return heap.add_tensor(heap[args[0]].dtype);
 }
 
@@ -205,6 +222,8 @@ Ref rebuild_from_type(Heap& heap, Arguments args) {
   const NestingGuard guard(heap.call_depth);
   require_count(args, 4, 4, kRule);
   const Ref tensor = call(heap, args[0], heap.iterate(args[2], kRule, "the third argument"));
+  if (heap.is_foreign(args[1]) || heap.is_foreign(tensor))
+    return heap.add_foreign(Type::Instance, "");
   const bool parameter = heap.is(args[1], Role::ParameterClass);
   const bool known =
       heap.is(args[1], Role::TensorClass) || heap.is(args[1], Role::NestedTensorClass);

@@ -7,11 +7,9 @@
 #include <unordered_map>
 
 #include "conformance/check/weights_only/invariants.h"
+#include "conformance/check/weights_only/miniz.h"
 #include "conformance/check/weights_only/unpickler.h"
-#include "reference/io/spool.h"
-#include "reference/load.h"
-#include "reference/repair/layout.h"
-#include "reference/repair/members.h"
+#include "reference/format/signature.h"
 #include "reference/support/endian.h"
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"
@@ -20,6 +18,7 @@ namespace ptspec::rules::weights_only {
 namespace {
 
 constexpr const char* kPersistentId = "storage.persistent-id";
+constexpr const char* kUseZip = "convert it to a ZIP file with `ptspec rewrite --profile 2.14`";
 
 // The items of a persistent id that both containers have.
 struct StorageId {
@@ -54,9 +53,15 @@ uint64_t bytes_of(const Heap& heap, Ref count, DType dtype) {
   return static_cast<uint64_t>(elements) * info(dtype).itemsize;
 }
 
-// torch checks no CRC, so nothing here is read through stream().
-std::string head_of(const Record& record) {
-  return record.data->read(0, std::min<uint64_t>(record.data->size(), 64));
+// The first use of a key decides the dtype of all the others.
+void note_second_dtype(Heap& heap, Ref storage, const StorageId& id) {
+  if (heap[storage].dtype == id.dtype) return;
+  heap.refusals.wrong_values(
+      {"storage.one-dtype",
+       fmt::format("torch reads storage {} as {} also where the file says {}", repr(id.key),
+                   to_string(heap[storage].dtype), to_string(id.dtype)),
+       {heap.refusals.offset},
+       "clone one of the tensors before saving"});
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -68,98 +73,125 @@ std::string_view trimmed(std::string_view text) {
 
 class ZipLoad {
  public:
-  explicit ZipLoad(const Archive& archive) : archive_(archive) {}
+  ZipLoad(Heap& heap, const BlobPtr& file)
+      : heap_(heap), file_bytes_(file->size()), archive_(file) {}
 
-  void run(uint64_t file_bytes) {
-    check_version();
-    check_alignment();
-    const bool big_endian = is_big_endian();
-    const Record* record = archive_.find("data.pkl");
-    if (record == nullptr) refuse("record.pickle", "there is no record 'data.pkl'");
-    try {
-      pickle::Scanner scanner(*record->data);
-      unpickle(heap_, scanner, [this](Arguments id) { return load_storage(id); });
-    } catch (const Error& error) {
-      Finding finding = error.finding();
-      if (record->compressed) finding.place.offset.reset();
-      if (finding.place.offset) *finding.place.offset += record->data_offset;
-      throw Error(error.kind(), std::move(finding));
+  void run() {
+    // torch reads these two, and then takes any content.
+    for (const char* name : {".data/serialization_id", ".format_version"}) {
+      if (const zip::CentralEntry* entry = archive_.find(name)) archive_.open(*entry);
     }
-    check_invariants(heap_, file_bytes, big_endian);
+    check_version();
+    if (archive_.find("constants.pkl") != nullptr) {
+      refuse("file.torchscript", "this is a TorchScript archive");
+    }
+    check_alignment();
+    const std::string order = head_of("byteorder").value_or("little");
+    if (order != "little" && order != "big")
+      refuse("record.byteorder", "the byte order is " + repr(order));
+    const zip::CentralEntry* entry = archive_.find("data.pkl");
+    if (entry == nullptr) refuse("record.pickle", "there is no record 'data.pkl'");
+    const TorchArchive::Contents pickle = open_needed(*entry);
+    pickle::Scanner scanner(*pickle.data);
+    unpickle(heap_, scanner, pickle.start, [this](Arguments id) { return load_storage(id); });
+    check_invariants(heap_, file_bytes_, order == "big");
   }
 
  private:
-  void check_version() const {
-    const Record* record = archive_.find(".data/version");
-    if (record == nullptr) record = archive_.find("version");
-    if (record == nullptr) refuse("record.version", "there is no record 'version'");
-    const std::string head = head_of(*record);
-    const std::string_view digits = trimmed(head);
-    uint64_t version = 0;
-    std::from_chars(digits.data(), digits.data() + digits.size(), version);
-    if (version < 1 || version > 10) refuse("record.version", "the version is " + repr(head));
+  static Finding taken_for_a_folder(const zip::CentralEntry& entry) {
+    return {"zip.headers",
+            "record " + repr(entry.name) +
+                " has the DOS attribute of a directory, so torch does not read it, and takes "
+                "uninitialised memory in its place",
+            {entry.entry_offset},
+            "`ptspec rewrite` clears the attribute"};
   }
 
-  void check_alignment() const {
-    const Record* record = archive_.find(".storage_alignment");
-    if (record == nullptr) return;
-    const std::string head = head_of(*record);
+  TorchArchive::Contents open_needed(const zip::CentralEntry& entry) {
+    TorchArchive::Contents contents = archive_.open(entry);
+    if (!contents.is_read) throw Error(Error::Kind::Invalid, taken_for_a_folder(entry));
+    return contents;
+  }
+
+  std::optional<std::string> head_of(std::string_view name) {
+    const zip::CentralEntry* entry = archive_.find(name);
+    if (entry == nullptr) return std::nullopt;
+    return open_needed(*entry).data->read(0, std::min<uint64_t>(entry->size, 64));
+  }
+
+  void check_version() {
+    std::optional<std::string> head = head_of(".data/version");
+    if (!head) head = head_of("version");
+    if (!head) refuse("record.version", "there is no record 'version'");
+    const std::string_view digits = trimmed(*head);
+    uint64_t version = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), version);
+    if (version < 1 || version > 10) refuse("record.version", "the version is " + repr(*head));
+  }
+
+  void check_alignment() {
+    const std::string head = head_of(".storage_alignment").value_or("64");
     std::string_view digits = trimmed(head);
     if (digits.starts_with('-')) digits.remove_prefix(1);
     if (digits.empty() || digits.find_first_not_of("0123456789_") != std::string_view::npos) {
-      refuse("record.storage-alignment", "the alignment " + repr(head) + " is not a number");
+      refuse("record.storage-alignment", "the alignment " + repr(head) + " is not a number",
+             "`ptspec rewrite` writes a true record");
     }
-  }
-
-  bool is_big_endian() const {
-    const Record* record = archive_.find("byteorder");
-    const std::string order = record != nullptr ? head_of(*record) : "little";
-    if (order != "little" && order != "big")
-      refuse("record.byteorder", "the byte order is " + repr(order));
-    return order == "big";
   }
 
   // A key that recurs gives its first storage, whatever the id says. An empty one is not kept.
   Ref load_storage(Arguments items) {
     const StorageId id = read_storage_id(heap_, items, 4);
-    const std::string name = "data/" + id.key;
-    const Record* record = last_storage_ = archive_.find_after(last_storage_, name);
-    if (record == nullptr) refuse("storage.record", "there is no record " + repr(name));
-    if (record->fault) throw Error(Error::Kind::Invalid, *record->fault);
-    Ref& known = loaded_[static_cast<size_t>(record - archive_.records().data())];
-    if (known) return known;
-    const uint64_t bytes = bytes_of(heap_, id.count, id.dtype);
-    if (record->data->size() != bytes) {
-      refuse(
-          record->data->size() < bytes ? "storage.size" : "storage.excess",
-          fmt::format("record {} has {} bytes, not {}", repr(name), record->data->size(), bytes));
+    Ref& known = loaded_[id.key];
+    if (known) {
+      note_second_dtype(heap_, known, id);
+      return known;
     }
-    const Ref storage = heap_.add_storage(id.dtype, {.bytes = bytes, .data = record->data});
+    const std::string name = "data/" + id.key;
+    const zip::CentralEntry* entry = archive_.find(name);
+    if (entry == nullptr) refuse("storage.record", "there is no record " + repr(name));
+    const TorchArchive::Contents contents = archive_.open(*entry);
+    const uint64_t bytes = bytes_of(heap_, id.count, id.dtype);
+    if (entry->size != bytes) {
+      // Only whole elements are dropped by a rewrite, since torch itself writes a part of one.
+      const bool whole = entry->size > bytes && entry->size - bytes >= info(id.dtype).itemsize;
+      refuse(entry->size < bytes ? "storage.size" : "storage.excess",
+             fmt::format("record {} has {} bytes, not {}", repr(name), entry->size, bytes),
+             whole ? "`ptspec rewrite` drops the excess" : "clone the tensor before saving it");
+    }
+    if (!contents.is_read) heap_.refusals.unread_storage(taken_for_a_folder(*entry));
+    const Ref storage = heap_.add_storage(id.dtype, {.bytes = bytes, .data = contents.data});
     if (bytes > 0) known = storage;
     return storage;
   }
 
-  const Archive& archive_;
-  Heap heap_;
-  const Record* last_storage_ = nullptr;
-  std::vector<Ref> loaded_ = std::vector<Ref>(archive_.records().size());
+  Heap& heap_;
+  uint64_t file_bytes_;
+  TorchArchive archive_;
+  std::unordered_map<std::string, Ref> loaded_;
 };
 
 class LegacyLoad {
  public:
-  explicit LegacyLoad(const BlobPtr& file) : file_(file), scanner_(*file) {}
+  LegacyLoad(Heap& heap, const BlobPtr& file) : heap_(heap), file_(file), scanner_(*file) {}
 
   void run() {
-    unpickle(heap_, scanner_);  // open_input has seen that it is the magic number.
-    if (heap_.integer(unpickle(heap_, scanner_), "legacy.header", "the version") != 1001) {
+    unpickle(heap_, scanner_, 0);  // The magic number.
+    if (heap_.integer(unpickle(heap_, scanner_, 0), "legacy.header", "the version") != 1001) {
       refuse("legacy.header", "the version is not 1001");
     }
-    unpickle(heap_, scanner_);
-    unpickle(heap_, scanner_, [this](Arguments id) { return load_storage(id); });
+    unpickle(heap_, scanner_, 0);
+    unpickle(heap_, scanner_, 0, [this](Arguments id) { return load_storage(id); });
     const std::vector<Ref> keys =
-        heap_.iterate(unpickle(heap_, scanner_), "legacy.keys", "the fifth pickle");
+        heap_.iterate(unpickle(heap_, scanner_, 0), "legacy.keys", "the fifth pickle");
     uint64_t offset = scanner_.position();
     for (const Ref key : keys) offset = read_data(key_of(heap_, key), offset);
+    if (std::ranges::count(heap_.composites, "nested", &Composite::layout) != 0) {
+      refuse("tensor.nested",
+             "torch checks a nested tensor's sizes before it has read them from a legacy file, so "
+             "the load fails on some runs",
+             kUseZip);
+    }
     check_invariants(heap_, file_->size(), false);
   }
 
@@ -167,7 +199,10 @@ class LegacyLoad {
   Ref load_storage(Arguments items) {
     const StorageId id = read_storage_id(heap_, items, 5);
     if (heap_.is(items[0], Role::UntypedStorageClass)) {
-      refuse("legacy.data", "torch cannot load an untyped storage from a legacy file");
+      refuse("legacy.data",
+             "torch cannot load an untyped storage from a legacy file, and dtypes such as float8 "
+             "and uint16 have one",
+             kUseZip);
     }
     const uint64_t bytes = bytes_of(heap_, id.count, id.dtype);
     const auto [known, is_new] = loaded_.try_emplace(id.key);
@@ -176,6 +211,7 @@ class LegacyLoad {
       storage = heap_.add_storage(id.dtype, {.bytes = is_new ? bytes : 0, .resizable = true});
     }
     if (is_new) known->second = storage;
+    note_second_dtype(heap_, storage, id);
     return heap_.type(items[4]) == Type::None ? storage : load_view(storage, id.dtype, items[4]);
   }
 
@@ -206,55 +242,35 @@ class LegacyLoad {
     return offset + 8 + storage.bytes;
   }
 
+  Heap& heap_;
   BlobPtr file_;
   pickle::Scanner scanner_;
-  Heap heap_;
   std::unordered_map<std::string, Ref> loaded_;
 };
 
-// torch takes either copy of a name. This takes the shortest, with which it is likeliest to fail.
-Archive open_with_duplicates(const BlobPtr& file) {
-  RepairLog log;
-  Members members = zip_members(file, make_spool(), log);
-  Members kept;
-  std::unordered_map<std::string, size_t> places;
-  for (Record& member : members) {
-    std::string name = member.name;
-    for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    const auto [place, is_new] = places.try_emplace(name, kept.size());
-    if (is_new) {
-      kept.push_back(std::move(member));
-    } else if (member.data->size() < kept[place->second].data->size()) {
-      kept[place->second] = std::move(member);
-    }
-  }
-  return arrange_records(std::move(kept), log);
-}
-
-Input open_as_torch_does(const BlobPtr& file) {
-  try {
-    return open_input(file, Repair::No);
-  } catch (const Error& error) {
-    if (error.finding().rule != "zip.unique-names") throw;
-    return {.archive = open_with_duplicates(file)};
-  }
+void load_by_first_bytes(Heap& heap, const BlobPtr& file) {
+  if (is_zipfile(*file)) return ZipLoad(heap, file).run();
+  if (!is_legacy_file(*file))
+    refuse("file.kind", "this is neither a ZIP archive nor a legacy checkpoint");
+  LegacyLoad(heap, file).run();
 }
 
 }  // namespace
 
-std::optional<Finding> refusal(const BlobPtr& file, const Archive* opened) {
+Prediction predict(const BlobPtr& file, std::string_view name) {
+  Heap heap;
+  if (name.ends_with(".safetensors")) {
+    heap.refusals.failure(Error::invalid(
+        "file.kind", "torch goes by the extension .safetensors, and gives the file to that library",
+        {}, "rename the file, for example to end in .pt"));
+  }
   try {
-    const Input input = opened != nullptr ? Input{} : open_as_torch_does(file);
-    if (input.legacy) {
-      LegacyLoad(input.legacy).run();
-    } else {
-      ZipLoad(opened != nullptr ? *opened : *input.archive).run(file->size());
-    }
-    return std::nullopt;
+    load_by_first_bytes(heap, file);
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::Io) throw;
-    return error.finding();
+    heap.refusals.failure(error);
   }
+  return std::move(heap.refusals).finish();
 }
 
 }  // namespace ptspec::rules::weights_only

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <optional>
+#include <string_view>
 
-#include "reference/support/error.h"
-#include "reference/zip/archive.h"
+#include "conformance/check/weights_only/prediction.h"
+#include "reference/support/blob.h"
 
-// What torch.load(file, map_location="cpu") of 2.14 does, as far as it decides between success and
+// A model of torch.load(file, map_location="cpu") of 2.14, as far as it decides between success and
 // failure. It is apart from our own reader, which is stricter in some things and laxer in others.
 namespace ptspec::rules::weights_only {
 
-// `opened` is the file's archive, or null if the caller has none. Throws only if a read fails.
-std::optional<Finding> refusal(const BlobPtr& file, const Archive* opened);
+// `name` is the file's path, if it has one. Throws only if a read fails.
+Prediction predict(const BlobPtr& file, std::string_view name = {});
 
 }  // namespace ptspec::rules::weights_only

@@ -12,15 +12,15 @@ namespace ptspec::rules {
 
 // What the canonical writer makes of a checkpoint, less the headers and the storages' bytes. With
 // it a file can be held against each rule, and not only up to its first differing byte.
-class Outline final : private Observer {
+class ExpectedFile final : private Observer {
  public:
-  explicit Outline(const Checkpoint& checkpoint);  // Throws what save() throws.
+  explicit ExpectedFile(const Checkpoint& checkpoint);  // Throws what save() throws.
 
   // data.pkl, or the five pickles of a legacy file.
   const std::string& pickle() const { return pickle_; }
   // The object that was being saved at this offset of pickle().
   std::string path_at(uint64_t offset) const;
-  bool in_tensor_at(uint64_t offset) const { return stretch_at(offset).in_tensor; }
+  bool in_tensor_at(uint64_t offset) const { return span_at(offset).in_tensor; }
 
   const std::vector<std::string>& record_names() const { return record_names_; }
   // The contents of the records that are neither the pickle nor a storage.
@@ -36,7 +36,7 @@ class Outline final : private Observer {
     bool in_tensor = false;
     std::string* kept_in = nullptr;
   };
-  struct Stretch {
+  struct Span {
     uint64_t start = 0;
     size_t edge = 0;
     bool in_tensor = false;
@@ -46,7 +46,7 @@ class Outline final : private Observer {
   void leave() noexcept override { scopes_.pop_back(); }
   void wrote(const Write& write) override;
   std::string* start_record(std::string_view name);
-  const Stretch& stretch_at(uint64_t offset) const;
+  const Span& span_at(uint64_t offset) const;
 
   const Graph& graph_;
   std::string pickle_;
@@ -56,7 +56,7 @@ class Outline final : private Observer {
 
   // Paths share their beginnings, so they are kept as a tree, whose root is the first edge.
   std::vector<Edge> edges_{1};
-  std::vector<Stretch> stretches_{1};
+  std::vector<Span> spans_{1};
   std::vector<Scope> scopes_;
 };
 

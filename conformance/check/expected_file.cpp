@@ -1,4 +1,4 @@
-#include "conformance/check/outline.h"
+#include "conformance/check/expected_file.h"
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ bool is_rebuilt_by_torch(Kind kind) {
 
 }  // namespace
 
-Outline::Outline(const Checkpoint& checkpoint) : graph_(checkpoint.graph) {
+ExpectedFile::ExpectedFile(const Checkpoint& checkpoint) : graph_(checkpoint.graph) {
   const bool legacy = checkpoint.profile.container == Container::Legacy;
   pickles_left_ = legacy ? 5 : 1;
   scopes_.push_back({.kept_in = legacy ? &pickle_ : nullptr});
@@ -24,19 +24,19 @@ Outline::Outline(const Checkpoint& checkpoint) : graph_(checkpoint.graph) {
   save(checkpoint, sink, this);
 }
 
-const Outline::Stretch& Outline::stretch_at(uint64_t offset) const {
-  return *(std::ranges::upper_bound(stretches_, offset, {}, &Stretch::start) - 1);
+const ExpectedFile::Span& ExpectedFile::span_at(uint64_t offset) const {
+  return *(std::ranges::upper_bound(spans_, offset, {}, &Span::start) - 1);
 }
 
-std::string Outline::path_at(uint64_t offset) const {
+std::string ExpectedFile::path_at(uint64_t offset) const {
   std::string path;
-  for (size_t edge = stretch_at(offset).edge; edge != 0; edge = edges_[edge].parent) {
+  for (size_t edge = span_at(offset).edge; edge != 0; edge = edges_[edge].parent) {
     path.insert(0, edges_[edge].text);
   }
   return path;
 }
 
-void Outline::enter(const Step& step) {
+void ExpectedFile::enter(const Step& step) {
   Scope scope = scopes_.back();
   // An object past the graph's end is one that the pickler made.
   if (step.object && *step.object < graph_.size()) {
@@ -52,21 +52,21 @@ void Outline::enter(const Step& step) {
   scopes_.push_back(scope);
 }
 
-std::string* Outline::start_record(std::string_view name) {
+std::string* ExpectedFile::start_record(std::string_view name) {
   record_names_.emplace_back(name);
   if (name == "data.pkl") return &pickle_;
   return name.starts_with("data/") ? nullptr : &small_records_[record_names_.back()];
 }
 
-void Outline::wrote(const Write& write) {
+void ExpectedFile::wrote(const Write& write) {
   const Scope& scope = scopes_.back();
   if (scope.kept_in == &pickle_) {
     if (pickles_left_ == 0) return;
     if (write.kind == WriteKind::Opcode &&
         static_cast<pickle::Op>(write.bytes[0]) == pickle::Op::STOP)
       --pickles_left_;
-    if (stretches_.back().edge != scope.edge) {
-      stretches_.push_back({pickle_.size(), scope.edge, scope.in_tensor});
+    if (spans_.back().edge != scope.edge) {
+      spans_.push_back({pickle_.size(), scope.edge, scope.in_tensor});
     }
   }
   if (scope.kept_in != nullptr) scope.kept_in->append(write.bytes);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "reference/format/load_report.h"
+#include "reference/support/error.h"
+#include "reference/torch/checkpoint.h"
+
+// What is amiss with a value that loads well.
+namespace ptspec::rules {
+
+// A tensor that a big-endian machine saved, and that neither torch.load nor we give back as it was.
+std::optional<Finding> misread_byte_order(const Checkpoint& checkpoint, const LoadReport& report);
+
+// A dict or a set with one key twice, which no Python object has, so torch cannot have saved.
+std::optional<Finding> repeated_key(const Checkpoint& checkpoint);
+
+}  // namespace ptspec::rules

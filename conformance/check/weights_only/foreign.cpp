@@ -1,0 +1,88 @@
+// Calls of the globals that are not allowed by default. Each is taken to do what its use suggests.
+// All that counts is the class of the result, since BUILD needs that class to be allowed too.
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "conformance/check/weights_only/calls.h"
+#include "reference/support/text.h"
+
+namespace ptspec::rules::weights_only {
+namespace {
+
+using Row = std::pair<std::string_view, std::string_view>;
+
+// By the code that numpy.dtype is called with. A letter alone stands for all its sizes.
+constexpr Row kDTypeClasses[] = {
+    {"b1", "Bool"},        {"i1", "Int8"},       {"i2", "Int16"},       {"i4", "Int32"},
+    {"i8", "Int64"},       {"u1", "UInt8"},      {"u2", "UInt16"},      {"u4", "UInt32"},
+    {"u8", "UInt64"},      {"f2", "Float16"},    {"f4", "Float32"},     {"f8", "Float64"},
+    {"f16", "LongDouble"}, {"c8", "Complex64"},  {"c16", "Complex128"}, {"c32", "CLongDouble"},
+    {"M", "DateTime64"},   {"m", "TimeDelta64"}, {"O", "Object"},       {"S", "Bytes"},
+    {"U", "Str"},          {"V", "Void"},
+};
+
+// Functions whose result is of a class that the file need not name.
+constexpr Row kFactories[] = {
+    {"numpy._core._internal._convert_to_stringdtype_kwargs", "numpy.dtypes.StringDType"},
+    {"numpy.random._pickle.__generator_ctor", "numpy.random._generator.Generator"},
+    {"numpy.random._pickle.__randomstate_ctor", "numpy.random.mtrand.RandomState"},
+};
+
+// Before numpy 2, a file gives the kind of a bit generator as text.
+constexpr Row kBitGenerators[] = {
+    {"MT19937", "numpy.random._mt19937.MT19937"},   {"PCG64", "numpy.random._pcg64.PCG64"},
+    {"PCG64DXSM", "numpy.random._pcg64.PCG64DXSM"}, {"Philox", "numpy.random._philox.Philox"},
+    {"SFC64", "numpy.random._sfc64.SFC64"},
+};
+
+std::string look_up(std::span<const Row> table, std::string_view key) {
+  const auto found = std::ranges::find(table, key, &Row::first);
+  return found != table.end() ? std::string(found->second) : "";
+}
+
+// "" stands for a class that the file names, or that nothing tells.
+std::string class_of_result(const std::string& callable, std::string_view first_text) {
+  if (callable == "numpy.dtype") {
+    std::string kind = look_up(kDTypeClasses, first_text);
+    if (kind.empty()) kind = look_up(kDTypeClasses, first_text.substr(0, 1));
+    return kind.empty() ? "" : "numpy.dtypes." + kind + "DType";
+  }
+  if (callable == "numpy.random._pickle.__bit_generator_ctor")
+    return look_up(kBitGenerators, first_text);
+  const std::string made = look_up(kFactories, callable);
+  return made.empty() ? callable : made;
+}
+
+bool is_named_global(const Heap& heap, Ref ref) {
+  return heap.type(ref) == Type::Global && heap.is_foreign(ref) && !heap.text(ref).empty();
+}
+
+}  // namespace
+
+Ref call_foreign(Heap& heap, Ref function, Arguments args) {
+  const std::string& name = heap.text(function);
+  heap.spend(name.size() / 64);
+  if (!name.empty()) heap.refusals.need(name);
+  if (name == "builtins.dict") return heap.add_items(Type::Dict, {});
+  if (name == "builtins.list") return heap.add_items(Type::List, {});
+  // So is a nested class written. It has to be allowed only if it is then called.
+  if (name == "builtins.getattr" && args.size() == 2 && is_named_global(heap, args[0]) &&
+      heap.type(args[1]) == Type::Str) {
+    return heap.add_foreign(Type::Global, heap.text(args[0]) + "." + heap.text(args[1]));
+  }
+  if (name == "copyreg._reconstructor" && !args.empty() && is_named_global(heap, args[0])) {
+    return heap.add_foreign(Type::Instance, heap.text(args[0]));
+  }
+  const bool has_text = !args.empty() && heap.type(args[0]) == Type::Str;
+  return heap.add_foreign(
+      Type::Instance, class_of_result(name, has_text ? std::string_view(heap.text(args[0])) : ""));
+}
+
+std::string describe_target(const Heap& heap, Ref object) {
+  const bool named = heap.is_foreign(object) && !heap.text(object).empty();
+  return named ? "a " + repr(heap.text(object), 200) : "another object";
+}
+
+}  // namespace ptspec::rules::weights_only
