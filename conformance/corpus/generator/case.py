@@ -47,6 +47,8 @@ class Case:
     options: Options = Options()
     edits: list[Edit] = field(default_factory=list)
     release: str = ""  # The older torch that writes the file.
+    machine: str = ""  # The processor that the release runs on, if it is not this one.
+    saved: str = ""  # What that release saves, if its file does not hold that.
     origin: str = ""  # The machine that wrote the file, where no expression can make it again.
     imitates: bool = False  # The edits give the very bytes of another release or machine.
     on_demand: bool = False
