@@ -9,6 +9,7 @@ add_compile_options($<$<CONFIG:Release>:-O1>)
 # In the order of their dependencies.
 add_subdirectory(support)
 add_subdirectory(features)
+add_subdirectory(inspect)
 add_subdirectory(description)
 add_subdirectory(trace)
 add_subdirectory(compare)

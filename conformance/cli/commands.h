@@ -9,6 +9,7 @@ void add_validate(Command& ptspec);
 void add_explore(Command& ptspec);
 void add_report(Command& ptspec);
 void add_check(Command& ptspec);
+void add_inspect(Command& ptspec);
 void add_tensors(Command& ptspec);
 void add_dump(Command& ptspec);
 void add_write(Command& ptspec);

@@ -19,6 +19,7 @@ void define_commands(Command& ptspec) {
 
   add_check(ptspec);
 
+  add_inspect(ptspec);
   add_tensors(ptspec);
   add_dump(ptspec);
   add_write(ptspec);

@@ -8,7 +8,7 @@ from conformance.support.testing import ROOT
 ORDER = """
     reference/support reference/object reference/pickle reference/zip reference/torch
     reference/format reference/repair reference/io reference
-    conformance/support conformance/features
+    conformance/support conformance/features conformance/inspect
     conformance/description conformance/trace conformance/compare
     conformance/check conformance/random conformance/shrink conformance/corpus conformance/oracle
     conformance/runner conformance/cli conformance fuzz

@@ -115,7 +115,7 @@ class StepLister {
     for (size_t i = 0; i < entries_.size(); ++i) {
       const auto [key, value] = entries_[i];
       if (can_be_in_path(graph_.kind(key))) continue;
-      add({Via::Unnamed, key, {}, i, fmt::format("<key {}>", i)});
+      add({Via::Unnamed, key, {}, i, fmt::format("<key {}>", i), true});
       add({Via::Unnamed, value, key, i, fmt::format("<value {}>", i)});
     }
   }

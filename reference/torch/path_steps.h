@@ -21,9 +21,10 @@ struct PathStep {
 
   Via via = Via::Item;
   Ref value;
-  Ref key;           // Absent for an index. For "<value 0>", the key that the value is under.
-  size_t index = 0;  // Its place among its like.
-  std::string name;  // Empty where the key or the index is the name.
+  Ref key;              // Absent for an index. For "<value 0>", the key that the value is under.
+  size_t index = 0;     // Its place among its like.
+  std::string name;     // Empty where the key or the index is the name.
+  bool is_key = false;  // True for "<key 0>".
 };
 
 PathElement name_of(const Graph& graph, const PathStep& step);

@@ -42,16 +42,16 @@ class TensorFinder {
 
   std::vector<FoundTensor> find() && {
     mark_fruitful();
-    mark_finite();
-    visit(nodes_[0], nullptr, Seen::OnPlainPath);
-    while (!named_queue_.empty() || !unnamed_queue_.empty()) {
-      const bool unnamed = named_queue_.empty();
-      std::deque<Visit>& queue = unnamed ? unnamed_queue_ : named_queue_;
-      const Visit holder = queue.front();
-      queue.pop_front();
-      visit_unseen(holder, unnamed);
-    }
+    walk();
     return std::move(found_);
+  }
+
+  // With nothing marked fruitful, the walk reports nothing and follows no second path.
+  std::vector<Ref> holders() && {
+    walk();
+    std::vector<Ref> all(graph_.size());
+    for (const Node& node : nodes_) all[node.ref.id] = node.holder;
+    return all;
   }
 
  private:
@@ -69,6 +69,7 @@ class TensorFinder {
     bool fruitful = false;                          // Items and members lead to a tensor.
     bool entered = false;
     Seen seen = Seen::Never;
+    Ref holder;  // From which it was first seen.
   };
 
   // A path, from its end. The empty path is null.
@@ -142,9 +143,21 @@ class TensorFinder {
     }
   }
 
+  void walk() {
+    mark_finite();
+    visit({nodes_.data(), nullptr, Seen::OnPlainPath});
+    while (!named_queue_.empty() || !unnamed_queue_.empty()) {
+      const bool unnamed = named_queue_.empty();
+      std::deque<Visit>& queue = unnamed ? unnamed_queue_ : named_queue_;
+      const Visit holder = queue.front();
+      queue.pop_front();
+      visit_unseen(holder, unnamed);
+    }
+  }
+
   // Depth first, along every path through containers and module trees.
-  void visit(Node& start, const Trail* trail, Seen how) {
-    enter({&start, trail, how});
+  void visit(const Visit& start) {
+    enter(start);
     while (!stack_.empty()) {
       Visit& top = stack_.back();
       if (top.next == top.node->steps.size()) {
@@ -154,11 +167,10 @@ class TensorFinder {
       }
       spend(1);
       const PathStep& step = top.node->steps[top.next++];
-      Node& node = node_for(step.value);
       if (step.via == Via::Item && top.how == Seen::OnPlainPath) {
-        enter({&node, extended(top.trail, step), Seen::OnPlainPath});
-      } else if (step.via == Via::Member && node.endless_members == 0) {
-        enter({&node, extended(top.trail, step), Seen::InObject});
+        enter(after(top, step, Seen::OnPlainPath));
+      } else if (step.via == Via::Member && node_for(step.value).endless_members == 0) {
+        enter(after(top, step, Seen::InObject));
       }
     }
   }
@@ -166,7 +178,7 @@ class TensorFinder {
   void enter(const Visit& next) {
     Node& node = *next.node;
     if (node.entered || (!node.fruitful && node.seen >= next.how)) return;
-    if (node.is_tensor) report(node, next.trail);
+    if (node.is_tensor && node.fruitful) report(node, next.trail);
     if (node.seen == Seen::Never && scope_ == Scope::Objects && !node.steps.empty()) {
       named_queue_.push_back(next);
       unnamed_queue_.push_back(next);
@@ -183,12 +195,13 @@ class TensorFinder {
       if ((step.via == Via::Unnamed) == unnamed && node_for(step.value).seen == Seen::Never)
         chosen.push_back(&step);
     }
-    for (const PathStep* step : chosen)
-      visit(node_for(step->value), extended(holder.trail, *step), Seen::InObject);
+    for (const PathStep* step : chosen) visit(after(holder, *step, Seen::InObject));
   }
 
-  const Trail* extended(const Trail* trail, const PathStep& step) {
-    return &trails_.emplace_back(Trail{trail, &step});
+  Visit after(const Visit& holder, const PathStep& step, Seen how) {
+    Node& node = node_for(step.value);
+    if (node.seen == Seen::Never) node.holder = holder.node->ref;
+    return {&node, &trails_.emplace_back(Trail{holder.trail, &step}), how};
   }
 
   void report(const Node& node, const Trail* trail) {
@@ -259,6 +272,10 @@ ObjectTensors list_object_tensors(const Graph& graph, Ref root) {
     (has_row(found) ? all.rows : all.others).push_back(std::move(found));
   }
   return all;
+}
+
+std::vector<Ref> first_holders(const Graph& graph, Ref root) {
+  return TensorFinder(graph, root, TensorFinder::Scope::Objects).holders();
 }
 
 std::vector<Ref> distinct_tensors(const Graph& graph, Ref root) {

@@ -59,6 +59,10 @@ ObjectTensors list_object_tensors(const Graph& graph, Ref root);
 // The same tensors and arrays, each once and without a path.
 std::vector<Ref> distinct_tensors(const Graph& graph, Ref root);
 
+// For each container, object and tensor, by its id, the one from which that walk first comes to it.
+// Absent for the root and for plain values.
+std::vector<Ref> first_holders(const Graph& graph, Ref root);
+
 // The entries of a dict, OrderedDict, defaultdict, Counter or dict subclass as Python would have
 // them, so a repeated key keeps its first place and its last value. Empty for anything else.
 std::vector<Entry> mapping_entries(const Graph& graph, Ref ref);

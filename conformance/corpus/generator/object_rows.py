@@ -5,11 +5,12 @@ It asks Python what each value is, where a reader of files has to go by the form
 
 import collections
 import copyreg
+import functools
 import hashlib
+import sys
 import types
 from typing import Any, Deque, Dict, Iterator, List, NamedTuple, Set, Tuple
 
-import numpy
 import torch
 
 from conformance.corpus.generator.rows import HEX_LIMIT, dtype_name, is_dense, logical_bytes
@@ -29,8 +30,13 @@ class Step(NamedTuple):
     target: Any
 
 
+def is_ndarray(value: Any) -> bool:
+    """torch runs without numpy, and so must this."""
+    return "numpy" in sys.modules and isinstance(value, sys.modules["numpy"].ndarray)
+
+
 def is_array(value: Any) -> bool:
-    return isinstance(value, numpy.ndarray) and value.dtype.kind in "biufc"
+    return is_ndarray(value) and value.dtype.kind in "biufc"
 
 
 def is_table(value: Any) -> bool:
@@ -81,7 +87,10 @@ def object_steps(value: Any, protocol: int) -> Iterator[Step]:
     function, args, state, items, pairs, setter = (*recipe, None, None, None, None)[:6]
     items, entries, kwargs = list(items or ()), list(pairs or ()), None
     name = getattr(function, "__name__", "")
-    if name == "__newobj_ex__":
+    if name == "__newobj_ex__" and protocol < 4:  # There is no opcode for it.
+        name, cls = "", args[0]
+        function, args = functools.partial(cls.__new__, cls, *args[1], **args[2]), ()
+    elif name == "__newobj_ex__":
         function, args, kwargs = args
     elif name == "__newobj__":
         function, args = args[0], args[1:]
@@ -95,7 +104,7 @@ def object_steps(value: Any, protocol: int) -> Iterator[Step]:
         name == "_reconstructor" or type(value).__module__ == "torch.return_types"
     ):
         items, args = list(value), ()
-    elif isinstance(value, numpy.ndarray) and value.dtype.hasobject:
+    elif is_ndarray(value) and value.dtype.hasobject:
         items, is_list = list(state[4]), False
 
     is_module = isinstance(value, torch.nn.Module)
@@ -176,7 +185,7 @@ class Walk:
 
 def row_of(path: Path, value: Any, zeroed: bool) -> Dict[str, Any]:
     if is_array(value):
-        array = numpy.asarray(value)
+        array = sys.modules["numpy"].asarray(value)
         # Swapped and not converted, so that NaNs keep their bits.
         data = (array.byteswap() if array.dtype.str[0] == ">" else array).tobytes(order="C")
         dtype = array.dtype.name

@@ -9,9 +9,11 @@ if(NOT PTSPEC_TESTS)
 endif()
 
 # One executable, not one for each test: importing torch takes seconds.
-add_library(oracle_tests OBJECT cases_test.cpp properties_test.cpp testing_main.cpp)
+add_library(oracle_tests OBJECT
+  cases_test.cpp object_rows_test.cpp properties_test.cpp testing_main.cpp)
 ptspec_compile_options(oracle_tests)
 target_compile_options(oracle_tests PRIVATE -O0)
+target_compile_definitions(oracle_tests PRIVATE PTSPEC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(oracle_tests PUBLIC ptspec_differential GTest::gmock rapidcheck)
 ptspec_add_for_each_python(oracle_test oracle_tests)
 
