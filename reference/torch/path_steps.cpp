@@ -58,10 +58,11 @@ class StepLister {
     return attributes && members_in(*attributes);
   }
 
-  // torch.fx gives a module's attributes as an argument.
   Ref state_of(const Object& object) {
+    if (object.state) return object.state;
+    // torch.fx gives a module's attributes as an argument.
     const std::vector<Ref>& args = graph_.get<Tuple>(object.args).items;
-    return !object.state && !args.empty() && has_module_form(args[0]) ? args[0] : object.state;
+    return !args.empty() && has_module_form(args[0]) ? args[0] : state_of_wrapper(object);
   }
 
  private:
@@ -77,12 +78,15 @@ class StepLister {
     }
   }
 
-  // For a wrapper that stayed a call.
+  // For a Parameter or a subclass that stayed a call.
   Ref state_of_wrapper(const Object& call) const {
-    const std::string& name = graph_.get<Global>(call.callable).name;
+    const auto* function = graph_.get_if<Global>(call.callable);
     const std::vector<Ref>& args = graph_.get<Tuple>(call.args).items;
-    const bool has_state = name.ends_with("_with_state") || name.starts_with("_rebuild_from_type");
-    return has_state && args.size() == 4 ? args[3] : Ref{};
+    if (function == nullptr || !function->module.starts_with("torch.") || args.size() != 4)
+      return {};
+    const bool has_state = function->name == "_rebuild_parameter_with_state" ||
+                           function->name.starts_with("_rebuild_from_type");
+    return has_state ? args[3] : Ref{};
   }
 
   void list_object(Ref ref, const Object& object) {
