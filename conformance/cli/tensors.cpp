@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
+#include <span>
 
 #include "conformance/cli/commands.h"
 #include "conformance/cli/progress.h"
@@ -24,8 +26,6 @@ struct TensorsOptions {
   bool objects = false;
 };
 
-using Digests = std::map<const Tensor*, std::string>;
-
 ObjectTensors find_rows(const Checkpoint& checkpoint, bool objects) {
   if (!objects)
     return {Graph::on_top_of(checkpoint.graph), list_tensors(checkpoint.graph, checkpoint.root)};
@@ -40,20 +40,60 @@ ObjectTensors find_rows(const Checkpoint& checkpoint, bool objects) {
   return found;
 }
 
+std::optional<Finding> expansion_refusal(const Graph& graph,
+                                         std::span<const Tensor* const> tensors) {
+  try {
+    check_expansion(graph, tensors);
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error.finding();
+  }
+}
+
+// Drops the tensors that expand their storages the most, until the others are within the limit.
+void keep_within_limit(const Graph& graph, std::vector<const Tensor*>& tensors) {
+  std::ranges::stable_sort(tensors, {}, [&](const Tensor* tensor) {
+    return logical_size(*tensor) / (graph.get<Storage>(tensor->storage).data->size() + 1);
+  });
+  size_t allowed = 0;
+  for (size_t refused = tensors.size(); refused - allowed > 1;) {
+    const size_t middle = std::midpoint(allowed, refused);
+    (expansion_refusal(graph, std::span(tensors).first(middle)) ? refused : allowed) = middle;
+  }
+  tensors.resize(allowed);
+}
+
+struct Hashed {
+  std::map<const Tensor*, std::string> digests;  // Empty for a tensor that is past the limit.
+  std::optional<Finding> refusal;
+};
+
 // Once for each tensor, however many paths lead to it.
-Digests digests_of(const Graph& graph, const std::vector<FoundTensor>& found) {
-  Digests digests;
+Hashed hash_rows(const Graph& graph, const std::vector<FoundTensor>& found) {
+  Hashed hashed;
   std::vector<const Tensor*> distinct;
   for (const FoundTensor& row : found) {
-    if (digests.emplace(row.dense, "").second) distinct.push_back(row.dense);
+    if (hashed.digests.emplace(row.dense, "").second) distinct.push_back(row.dense);
   }
-  check_expansion(graph, distinct);
+  hashed.refusal = expansion_refusal(graph, distinct);
+  if (hashed.refusal) keep_within_limit(graph, distinct);
+  StorageCache cache;
   for (const Tensor* tensor : distinct) {
     Sha256 hash;
-    stream_values(graph, *tensor, [&](std::string_view chunk) { hash.update(chunk); });
-    digests[tensor] = hash.hex_digest();
+    stream_values(graph, *tensor, [&](std::string_view chunk) { hash.update(chunk); }, &cache);
+    hashed.digests[tensor] = hash.hex_digest();
   }
-  return digests;
+  return hashed;
+}
+
+Error refusal_of(const std::vector<std::string>& paths, Finding refusal) {
+  constexpr size_t kMostNamed = 10;
+  const size_t named = std::min(paths.size(), kMostNamed);
+  std::string which = fmt::to_string(fmt::join(std::span(paths).first(named), ", "));
+  if (paths.size() > named) which += fmt::format(" and {} more", paths.size() - named);
+  refusal.message =
+      fmt::format("no row for {}: {}", which.empty() ? "the tensor" : which, refusal.message);
+  return {Error::Kind::Limit, std::move(refusal)};
 }
 
 void print_tensor_row(const Graph& graph, const FoundTensor& row, const std::string& digest) {
@@ -131,12 +171,20 @@ int print_tensors(const TensorsOptions& options) {
   return about_file(options.file, [&] {
     const Checkpoint checkpoint = load(options.file, {.on_read = show_progress});
     const ObjectTensors found = find_rows(checkpoint, options.objects);
-    const Digests digests = digests_of(found.graph, found.rows);
+    const Hashed hashed = hash_rows(found.graph, found.rows);
     verify_storages(checkpoint);
-    for (const FoundTensor& row : found.rows)
-      print_tensor_row(found.graph, row, digests.at(row.dense));
+    std::vector<std::string> left_out;
+    for (const FoundTensor& row : found.rows) {
+      const std::string& digest = hashed.digests.at(row.dense);
+      if (digest.empty()) {
+        left_out.push_back(to_string(row.path));
+      } else {
+        print_tensor_row(found.graph, row, digest);
+      }
+    }
     tell_of_unlisted(options.file, checkpoint, found.rows);
-    return kExitFine;
+    if (left_out.empty()) return kExitFine;
+    throw refusal_of(left_out, hashed.refusal.value());
   });
 }
 

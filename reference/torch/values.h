@@ -5,6 +5,7 @@
 #include <string>
 
 #include "reference/object/graph.h"
+#include "reference/torch/value_reader.h"
 
 // The elements of a strided tensor.
 namespace ptspec {
@@ -28,7 +29,8 @@ uint64_t logical_size(const Tensor& tensor);
 void check_expansion(const Graph& graph, std::span<const Tensor* const> tensors);
 
 // The logical values: row-major, little-endian, conj and neg applied. Checks the storage's CRC.
-void stream_values(const Graph& graph, const Tensor& tensor, const Blob::Consumer& consume);
+void stream_values(const Graph& graph, const Tensor& tensor, const Blob::Consumer& consume,
+                   StorageCache* cache = nullptr);
 std::string read_values(const Graph& graph, const Tensor& tensor);
 
 }  // namespace ptspec

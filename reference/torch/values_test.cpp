@@ -2,9 +2,14 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+#include <utility>
+
 #include "reference/support/testing.h"
 #include "reference/support/text.h"
 #include "reference/torch/byte_order.h"
+#include "reference/torch/dtype.h"
+#include "reference/torch/extent.h"
 
 namespace ptspec {
 namespace {
@@ -49,6 +54,88 @@ TEST_F(Values, LongAndFarApartRunsAreReadInPieces) {
   const auto last = std::ssize(data) - 1;
   EXPECT_EQ(read_values(graph, view(data, 1, {2}, {last - 1})), "az");
   EXPECT_TRUE(read_values(graph, view(data, 1, {last}, {1})) == data.substr(1));
+}
+
+// Element by element, as SPEC.md defines it.
+std::string plain_gather(const std::string& data, const Tensor& tensor) {
+  const size_t width = info(tensor.dtype).itemsize;
+  std::string out;
+  for (auto flat = int64_t{0}; std::cmp_less(flat, element_count(tensor.size)); ++flat) {
+    int64_t at = tensor.offset;
+    for (int64_t rest = flat, i = std::ssize(tensor.size); i-- > 0; rest /= tensor.size[i])
+      at += rest % tensor.size[i] * tensor.stride[i];
+    out.append(data, at * width, width);
+  }
+  return out;
+}
+
+std::string noise(size_t size) {
+  std::mt19937_64 random(1);
+  std::vector<uint64_t> words(size / 8);
+  for (uint64_t& word : words) word = random();
+  return {reinterpret_cast<const char*>(words.data()), size};
+}
+
+TEST_F(Values, AnyViewIsReadRightWithAndWithoutACache) {
+  const std::string data = noise(size_t{4} << 20U);
+  const Ref storage = graph.add(Storage{memory_blob(data)});
+  std::mt19937 random(2);
+  const auto pick = [&](std::initializer_list<int64_t> all) {
+    return all.begin()[random() % all.size()];
+  };
+  const DType widths[] = {DType::UInt8, DType::Int16, DType::Float32, DType::Int64,
+                          DType::Complex128};
+  StorageCache cache;
+  for (int done = 0; done < 300;) {
+    Tensor tensor{storage, widths[random() % 5], pick({0, 1, 77})};
+    for (size_t rank = random() % 5; rank-- > 0;) {
+      tensor.size.push_back(pick({1, 2, 3, 16, 129, 256, 300}));
+      tensor.stride.push_back(pick({0, 1, 1, 2, 3, 16, 129, 256, 300, 5000}));
+    }
+    const uint64_t end = (tensor.offset + extent(tensor)) * info(tensor.dtype).itemsize;
+    if (end > data.size() || element_count(tensor.size) > 100'000) continue;
+    ++done;
+    std::string cached;
+    stream_values(graph, tensor, [&](std::string_view piece) { cached += piece; }, &cache);
+    const std::string expected = plain_gather(data, tensor);
+    ASSERT_TRUE(read_values(graph, tensor) == expected && cached == expected)
+        << testing::PrintToString(tensor.size) << testing::PrintToString(tensor.stride);
+  }
+}
+
+class MeteredBlob final : public Blob {
+ public:
+  explicit MeteredBlob(std::string_view bytes) : bytes_(bytes) {}
+  uint64_t size() const override { return bytes_.size(); }
+  void read(uint64_t offset, std::span<char> out) const override {
+    total += out.size();
+    largest = std::max(largest, out.size());
+    bytes_.copy(out.data(), out.size(), offset);
+  }
+  mutable uint64_t total = 0;
+  mutable size_t largest = 0;
+
+ private:
+  std::string_view bytes_;
+};
+
+TEST_F(Values, ALargeTransposedMatrixIsReadInBands) {
+  const std::string data = noise(size_t{1500} * 1500 * 16);
+  const auto blob = std::make_shared<MeteredBlob>(data);
+  const Tensor tensor{graph.add(Storage{blob}), DType::Complex128, 0, {1500, 1500}, {1, 1500}};
+  EXPECT_TRUE(read_values(graph, tensor) == plain_gather(data, tensor));
+  EXPECT_EQ(blob->total, data.size());
+  EXPECT_LE(blob->largest, Blob::kChunk);
+}
+
+TEST_F(Values, TheColumnsOfAMatrixDoNotEachReadIt) {
+  const std::string data = noise(size_t{1} << 20U);
+  const auto blob = std::make_shared<MeteredBlob>(data);
+  const Ref storage = graph.add(Storage{blob});
+  StorageCache cache;
+  for (int64_t column = 0; column < 256; ++column)
+    stream_values(graph, {storage, DType::UInt8, column, {4096}, {256}}, [](auto) {}, &cache);
+  EXPECT_LT(blob->total, 5 * data.size());
 }
 
 TEST_F(Values, MathBitsAreApplied) {
