@@ -63,6 +63,23 @@ void print_byte_difference(const DiffSide& a, const DiffSide& b, uint64_t offset
              byte_at(*a.file, offset), byte_at(*b.file, offset));
 }
 
+void print_tensor_differences(const TensorDifferences& found) {
+  const size_t only_first = found.only_in_first.size();
+  const size_t only_second = found.only_in_second.size();
+  if (found.in_both + only_first + only_second == 0) return;
+  fmt::print("  tensors  {} of {} differ", found.differing.size(), found.in_both);
+  if (only_first != 0) fmt::print(", {} only in the first file", only_first);
+  if (only_second != 0) fmt::print(", {} only in the second file", only_second);
+  fmt::print("\n");
+  for (const ValueDifference& difference : found.differing)
+    fmt::print("    {}\n", printable(to_string(difference)));
+  const auto print_lone = [](const std::string& path, std::string_view file) {
+    fmt::print("    {}\n", to_string(ValueDifference{path, fmt::format("only in the {}", file)}));
+  };
+  for (const std::string& path : found.only_in_first) print_lone(path, "first");
+  for (const std::string& path : found.only_in_second) print_lone(path, "second");
+}
+
 int run_diff(const DiffOptions& options) {
   const DiffSide a = open_side(options.first);
   const DiffSide b = open_side(options.second);
@@ -74,6 +91,7 @@ int run_diff(const DiffOptions& options) {
   if (const auto difference = ptspec::compare(a.checkpoint, b.checkpoint)) {
     fmt::print("the values differ\n  value    {}\n", printable(to_string(*difference)));
     print_byte_difference(a, b, *offset);
+    print_tensor_differences(compare_tensors(a.checkpoint, b.checkpoint));
     return kExitFault;
   }
   const auto layout = ptspec::compare(a.checkpoint, b.checkpoint, Sameness::Layout);
@@ -88,9 +106,10 @@ int run_diff(const DiffOptions& options) {
 void add_diff(Command& ptspec) {
   const auto options = std::make_shared<DiffOptions>();
   ptspec
-      .subcommand("diff",
-                  "Say whether two files differ in values or only in bytes, and where first",
-                  "ptspec diff before.pt after.pt")
+      .subcommand(
+          "diff",
+          "Say whether two files differ in values or only in bytes, and which tensors differ",
+          "ptspec diff before.pt after.pt")
       .option("first", "FILE", options->first, "A checkpoint", Need::Required)
       .option("second", "FILE", options->second, "Another", Need::Required)
       .flag("--bytes", options->bytes,

@@ -34,20 +34,25 @@ uint64_t stored_bytes(const Graph& graph) {
   for (Ref ref{0}; ref.id < graph.size(); ++ref.id) {
     const auto* storage = graph.get_if<Storage>(ref);
     if (storage != nullptr && storage->data) total += storage->data->size();
+    total += payload_of(graph, ref).value_or("").size();  // The data of numpy arrays.
   }
   return total;
 }
 
 std::string show_global(const Global& global) {
   if (global.extension_code != 0) return fmt::format("extension {}", global.extension_code);
-  return global.module + "." + global.name;
+  // numpy 2 moved its core.
+  constexpr std::string_view kCore = "numpy._core";
+  const bool moved = global.module.starts_with(kCore);
+  return (moved ? "numpy.core" + global.module.substr(kCore.size()) : global.module) + "." +
+         global.name;
 }
 
 }  // namespace
 
 Comparer::Comparer(const Graph& a, const Graph& b, Sameness sameness)
-    : a_(a),
-      b_(b),
+    : a_(Graph::on_top_of(a)),
+      b_(Graph::on_top_of(b)),
       sameness_(sameness),
       steps_left_(4 * limits::path_steps(a.size() + b.size())),
       most_bytes_(limits::expanded_bytes(std::max(stored_bytes(a), stored_bytes(b)))) {}
@@ -150,6 +155,12 @@ bool Comparer::same_entries(Ref a, Ref b) {
 }
 
 bool Comparer::same_object(Ref a, Ref b) {
+  const std::optional<bool> by_value = same_numpy_value(a, b);
+  if (by_value && (!*by_value || sameness_ < Sameness::Layout)) return *by_value;
+  return same_call(a, b);
+}
+
+bool Comparer::same_call(Ref a, Ref b) {
   const auto& x = a_.get<Object>(a);
   const auto& y = b_.get<Object>(b);
   // Python 2 gave an OrderedDict its pairs as an argument.

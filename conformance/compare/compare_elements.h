@@ -3,13 +3,19 @@
 #include <optional>
 #include <string>
 
-#include "reference/object/graph.h"
+#include "reference/torch/value_reader.h"
 
 namespace ptspec {
 
-// "element [1, 0]: 3 against 4", for two tensors of one dtype and shape; nothing if their logical
-// values are the same. Holds neither in memory.
-std::optional<std::string> compare_elements(const Graph& graph_a, const Tensor& a,
-                                            const Graph& graph_b, const Tensor& b);
+// Each takes two tensors of one shape, holds neither in memory, and gives nothing if their elements
+// are the same.
+
+// "element [1, 0]: 3 against 4", for tensors of one dtype.
+std::optional<std::string> first_difference(ValueReader& a, ValueReader& b, const Tensor& tensor);
+
+// That, how many elements differ, and the largest difference. Elements of one dtype are compared by
+// their bits, and those of two by value.
+std::optional<std::string> all_differences(ValueReader& a, ValueReader& b, const Tensor& tensor_a,
+                                           const Tensor& tensor_b);
 
 }  // namespace ptspec

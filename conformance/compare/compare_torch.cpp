@@ -105,11 +105,23 @@ bool Comparer::same_value(const TypedStorage& a, const TypedStorage& b) {
 }
 
 bool Comparer::same_value(const Tensor& a, const Tensor& b) {
+  if (measuring_ && info(a.dtype).packing == 1 && info(b.dtype).packing == 1)
+    return same_measured(a, b);
   if (!same_form(a, b) || !same_quantizer(a, b)) return false;
   // Packed elements have no bytes of their own, so they are the same only if their layout is.
   const bool packed = info(a.dtype).packing != 1;
   return (packed || same_elements(a, b)) && same_place(a.storage, b.storage) &&
          ((!packed && sameness_ < Sameness::Layout) || same_view(a, b));
+}
+
+bool Comparer::same_measured(const Tensor& a, const Tensor& b) {
+  if (!same_dims("shape", a.size, b.size)) return false;
+  if (a.dtype == b.dtype) return same_elements(a, b) && same_quantizer(a, b);
+  agree("dtype", to_string(a.dtype), to_string(b.dtype));
+  if (a.quantizer || b.quantizer) return false;
+  spend_bytes(logical_size(a));
+  return differ(difference_.message + "; " +
+                compare_elements(a, b, true).value_or("the elements are equal"));
 }
 
 bool Comparer::same_view(const Tensor& a, const Tensor& b) {
@@ -141,15 +153,21 @@ bool Comparer::have_equal_bytes(Ref storage_a, Ref storage_b) {
   const auto [known, is_new] = equal_bytes_.try_emplace({storage_a, storage_b});
   if (!is_new) return known->second;
   spend_bytes(a.size());
-  return known->second = !compare_elements(a_, bytes_as_tensor(a_, storage_a), b_,
-                                           bytes_as_tensor(b_, storage_b));
+  return known->second = !compare_elements(bytes_as_tensor(a_, storage_a),
+                                           bytes_as_tensor(b_, storage_b), false);
+}
+
+std::optional<std::string> Comparer::compare_elements(const Tensor& a, const Tensor& b, bool all) {
+  ValueReader in_a(a_, a, &cache_a_);
+  ValueReader in_b(b_, b, &cache_b_);
+  return all ? all_differences(in_a, in_b, a, b) : first_difference(in_a, in_b, a);
 }
 
 bool Comparer::same_elements(const Tensor& a, const Tensor& b) {
   // Many views of one storage, or one that is expanded, then cost no more than the storage.
   if (are_laid_out_alike(a, b) && have_equal_bytes(a.storage, b.storage)) return true;
   spend_bytes(logical_size(a));
-  std::optional<std::string> message = compare_elements(a_, a, b_, b);
+  std::optional<std::string> message = compare_elements(a, b, measuring_);
   return !message || differ(std::move(*message));
 }
 

@@ -7,6 +7,7 @@
 
 #include "conformance/compare/compare.h"
 #include "conformance/compare/set_order.h"
+#include "reference/torch/value_reader.h"
 
 namespace ptspec {
 
@@ -19,6 +20,10 @@ class Comparer {
   bool same(Ref a, Ref b);
   const ValueDifference& difference() const { return difference_; }
 
+  // For two tensors or arrays, and any number of times. It tells of all their elements, and leaves
+  // aside whether they are Parameters, their attributes and requires_grad.
+  std::optional<ValueDifference> measure(Ref a, Ref b);
+
  private:
   bool same_kind(Ref a, Ref b);
   bool same_sharing(Ref a, Ref b, std::string_view what);
@@ -27,6 +32,7 @@ class Comparer {
   bool same_set(const std::vector<Ref>& a, const std::vector<Ref>& b);
   bool same_entries(Ref a, Ref b);
   bool same_object(Ref a, Ref b);
+  bool same_call(Ref a, Ref b);
   bool same_attributes(Ref a, Ref b);
   bool agree(std::string_view what, std::string_view a, std::string_view b);
   bool differ(std::string message);
@@ -49,14 +55,23 @@ class Comparer {
   bool same_place(Ref storage_a, Ref storage_b);
   void spend_bytes(uint64_t count);
   bool have_equal_bytes(Ref storage_a, Ref storage_b);
+  bool same_measured(const Tensor& a, const Tensor& b);
+  std::optional<std::string> compare_elements(const Tensor& a, const Tensor& b, bool all);
   bool same_elements(const Tensor& a, const Tensor& b);
   bool same_dims(std::string_view what, const Dims& a, const Dims& b);
   bool same_flag(std::string_view what, bool a, bool b);
   template <class T>
   bool same_form(const T& a, const T& b);
 
-  const Graph& a_;
-  const Graph& b_;
+  // compare_numpy.cpp
+  std::optional<bool> same_numpy_value(Ref a, Ref b);
+
+  // Overlays, which also hold numpy arrays as tensors.
+  Graph a_;
+  Graph b_;
+  StorageCache cache_a_;
+  StorageCache cache_b_;
+  bool measuring_ = false;
   Sameness sameness_;
   SetOrder order_a_{a_};
   SetOrder order_b_{b_};

@@ -64,13 +64,17 @@ std::string show_element(DType dtype, std::string_view bytes) {
 
 std::string show_shape(const Dims& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
+std::string show_index(uint64_t flat, const Dims& shape) {
+  return show_shape(index_of(flat, shape));
+}
+
 ElementDifference first_element_difference(DType dtype, const Dims& shape, std::string_view a,
                                            std::string_view b, uint64_t first) {
   const size_t itemsize = info(dtype).itemsize;
   const size_t at = static_cast<size_t>(std::ranges::mismatch(a, b).in1 - a.begin()) / itemsize;
   a = a.substr(at * itemsize, itemsize);
   b = b.substr(at * itemsize, itemsize);
-  ElementDifference difference{show_shape(index_of(first + at, shape)), show_element(dtype, a),
+  ElementDifference difference{show_index(first + at, shape), show_element(dtype, a),
                                show_element(dtype, b)};
   if (difference.a == difference.b) {  // Two NaNs.
     difference.a += " with bytes " + to_hex(a);

@@ -14,6 +14,8 @@ uint32_t float16_as_float32(uint16_t half);  // Bits to bits, exactly.
 std::string show_element(DType dtype, std::string_view bytes);
 std::string show_shape(const Dims& shape);  // "[2, 3]"
 
+std::string show_index(uint64_t flat, const Dims& shape);  // Of a row-major element: "[1, 0]"
+
 struct ElementDifference {
   std::string index;  // "[1, 0]"
   std::string a;

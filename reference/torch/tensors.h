@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -14,7 +15,7 @@ struct PathElement {
   std::string text;  // Decimal for an integer.
   bool is_integer = false;
 
-  friend bool operator==(const PathElement&, const PathElement&) = default;
+  friend auto operator<=>(const PathElement&, const PathElement&) = default;
 };
 
 using Path = std::vector<PathElement>;
