@@ -7,6 +7,7 @@ set_source_files_properties(locate.cpp PROPERTIES
 if(PTSPEC_TESTS)
   ptspec_python_test(command_test.py)
   ptspec_python_test(coverage_test.py)
+  ptspec_python_test(experiments_test.py)
   ptspec_python_test(faults_test.py)
   ptspec_python_test(reference_test.py)
   ptspec_python_test(generator/generate_test.py LABELS torch)

@@ -46,7 +46,7 @@ shared.valid(
     rules="storage.sharing",
 )
 
-numpy = Topic("numpy", rules="pickle.reduce pickle.build")
+numpy = Topic("numpy", rules="pickle.reduce pickle.build", control="valid/plain/numpy")
 FAMILIES = {
     **dict.fromkeys(("int8", "int16", "int32", "int64"), "[11, -12, 13]"),
     **dict.fromkeys(("uint8", "uint16", "uint32", "uint64"), "[11, 200, 13]"),
@@ -83,10 +83,15 @@ for name, value, what in (
     ("strided", f"{MATRIX}[::2, 1:]", "a slice of an array"),
     ("big-endian", f"{MATRIX}.astype('>f4')", "a big-endian array"),
     ("dtype", "np.dtype('float32')", "a dtype that is a value"),
-    ("scalar-type", "np.float32", "a scalar type that is a value"),
     ("two-of-a-dtype", f"[{MATRIX}, {MATRIX} + 20]", "an array whose dtype is in the memo"),
 ):
     numpy.carried(name, value, f"Refuses or misreads {what}.")
+numpy.carried(
+    "scalar-type",
+    "np.float32",
+    "Expects numpy's types to be called.",
+    control="valid/plain/carrier",
+)
 for protocol in (3, 5):
     for name, value in {"empty": "np.zeros((0, 3))", "fortran": f"{MATRIX}.T"}.items():
         numpy.carried(
@@ -94,4 +99,5 @@ for protocol in (3, 5):
             value,
             f"Refuses or misreads such an array ({name}) as protocol {protocol} spells it.",
             protocol=protocol,
+            control=name.replace("empty", "empty-matrix"),
         )

@@ -42,13 +42,14 @@ for name, value, catches in (
         "Misses state whose keys are tensors, or multiplies rows through an optimizer.",
     ),
 ):
-    topic.carried(name, FILL + value, catches)
+    topic.carried(name, FILL + value, catches, control="valid/plain/modules")
 topic.carried(
     "legacy-module",
     FILL + f"filled({TWO_LAYERS})",
     "Does not know a module whose class is a persistent id.",
     rules="legacy.module pickle.build",
     legacy=True,
+    control="submodules",
 )
 for protocol in (1, 4):
     topic.carried(
@@ -56,6 +57,7 @@ for protocol in (1, 4):
         FILL + LINEAR,
         "Finds the state of an object only as protocol 2 spells it.",
         protocol=protocol,
+        control="module",
     )
 
 for name, value, catches in (
@@ -135,7 +137,9 @@ activation = nn.SiLU(inplace=True)
 CLASSES = "".join(f"class {name}(nn.Module): pass\n" for name in ("Block", "Head", "Detector"))
 DETECTED = "Reports nothing for a checkpoint whose tensors are all inside modules."
 topic.valid("yolo-like", FILL + "Block = Head = Detector = nn.Module\n" + DETECTOR, DETECTED)
-topic.either("yolo-like-with-classes", FILL + CLASSES + DETECTOR, UNKNOWN, DETECTED)
+topic.either(
+    "yolo-like-with-classes", FILL + CLASSES + DETECTOR, UNKNOWN, DETECTED, control="yolo-like"
+)
 
 # A learner as fastai exports one: the root is an object, and all its parts point back at it.
 LEARNER = f"""\
@@ -163,5 +167,6 @@ topic.either(
     FILL + "class Learner: pass\nclass Part: pass\nclass Items(list): pass\n" + LEARNER,
     UNKNOWN,
     LEARNT,
+    control="fastai-like",
     rules="pickle.build pickle.identity",
 )

@@ -1,8 +1,6 @@
 """Features in combination, where real readers have a path of their own for each."""
 
-from conformance.corpus.generator.assembly import storage, vector
 from conformance.corpus.generator.case import Topic, flanked
-from conformance.corpus.generator.edits import replace
 from corpus.cases.common import SIX
 
 topic = Topic("pair")
@@ -118,37 +116,3 @@ for name, entries, what in (
         f"Drops a Parameter that {what}.",
         rules="tensor.parameter",
     )
-
-# Edges that other cases show only to a reader of lists, of inner dicts or of integers.
-topic.valid(
-    "legacy-1001-storages",
-    flanked("**{f't{i}': torch.tensor([i % 7 + 11.]) for i in range(999)}"),
-    "Loses the first batch of the list of keys, which has two above 1,000 storages.",
-    rules="legacy.keys pickle.batching",
-    legacy=True,
-)
-topic.valid(
-    "empty-under-two-floats",
-    flanked("empty = torch.zeros(0)\n'x': empty, 'y': empty.view(torch.float16)"),
-    "Keeps one dtype for each key, though an empty storage may have several.",
-    rules="storage.one-dtype",
-)
-topic.carried(
-    "root-from-the-memo",
-    SIX,
-    "Memoises a copy of the root dict while it is still empty.",
-    replace("SETITEMS", "SETITEMS; POP; BINGET 0"),
-    rules="pickle.memo",
-    features="unusual-pickle",
-)
-topic.carried(
-    "dict-left-on-stack",
-    SIX,
-    "Returns the bottom of the stack and not its top.",
-    replace(
-        "PROTO 2", f"PROTO 2; EMPTY_DICT; BINUNICODE 'x'; {vector(storage('0', 3), 3)}; SETITEM"
-    ),
-    fault="Another dict is left below the result.",
-    rules="pickle.stop pickle.stack",
-    features="unusual-pickle",
-)

@@ -11,6 +11,8 @@ from conformance.corpus.generator.features import TIERS
 PLAINEST = "valid/plain/carrier"
 # What the plainest carrier has. Every reader is taken to support these.
 BASE = frozenset({"zip", "protocol-2", "float32"})
+# Their cases have nothing beyond their tags. Any other has an edge, on which a reader may fail.
+_CLEAN_TOPICS = ("plain", "pair")
 
 
 def _treatments(case: Case) -> frozenset[str]:
@@ -42,6 +44,7 @@ class _Subject:
     def can_control(self, other: _Subject) -> bool:
         return (
             not self.rank[0]
+            and (self.case.topic in _CLEAN_TOPICS or self._is_twin_of(other))
             and self.rank < other.rank
             and self.tier <= other.tier
             and self.needs <= other.needs
@@ -49,13 +52,15 @@ class _Subject:
             and self._lacks_something_of(other)
         )
 
+    def _is_twin_of(self, other: _Subject) -> bool:
+        return self.case.expression == other.case.expression
+
     def _lacks_something_of(self, other: _Subject) -> bool:
         same = (self.needs, self.treatments) == (other.needs, other.treatments)
         return not same or other.case.expect != "valid" or self.case.id == PLAINEST
 
     def distance_to(self, other: _Subject) -> tuple[Any, ...]:
-        is_twin = self.case.expression == other.case.expression
-        return -len(self.needs), -len(self.treatments), not is_twin, self.rank
+        return -len(self.needs), -len(self.treatments), not self._is_twin_of(other), self.rank
 
 
 def controls(cases: list[Case], entries: dict[str, dict[str, Any]]) -> dict[str, str]:
