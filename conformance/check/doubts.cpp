@@ -2,11 +2,53 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
+#include "conformance/check/weights_only/globals.h"
 #include "conformance/support/python_keys.h"
 #include "reference/object/walk.h"
 #include "reference/torch/dtype.h"
+#include "reference/torch/release.h"
 
 namespace ptspec::rules {
+namespace {
+
+bool is_ordinary_node(const Graph& graph, Ref ref) {
+  if (const auto* tensor = graph.get_if<Tensor>(ref)) {
+    const DTypeInfo& facts = info(tensor->dtype);
+    return facts.route == Route::V2 &&
+           graph.get<Storage>(tensor->storage).data->size() % facts.itemsize == 0;
+  }
+  if (const auto* parameter = graph.get_if<Parameter>(ref)) return !parameter->state;
+  if (const auto* object = graph.get_if<Object>(ref)) {
+    return graph.is_global(object->callable, "collections", "OrderedDict") &&
+           graph.get<Tuple>(object->args).items.empty();
+  }
+  if (const auto* global = graph.get_if<Global>(ref)) {
+    return weights_only::find_allowed(weights_only::full_name(global->module, global->name)) !=
+           nullptr;
+  }
+  constexpr std::array kPlain = {Kind::None,  Kind::Bool, Kind::Int,  Kind::Float,  Kind::Str,
+                                 Kind::Tuple, Kind::List, Kind::Dict, Kind::Storage};
+  return std::ranges::count(kPlain, graph.kind(ref)) != 0;
+}
+
+}  // namespace
+
+bool is_ordinary(const Checkpoint& checkpoint) {
+  constexpr size_t kLongestFileName = 255;
+  const Profile& profile = checkpoint.profile;
+  if (profile.container != Container::Zip || profile.pickle.protocol != 2 ||
+      !has(profile.torch, Feature::OneDtypePerStorage) ||
+      profile.prefix.value_or("").size() > kLongestFileName) {
+    return false;
+  }
+  for (Ref ref{0}; ref.id < checkpoint.graph.size(); ++ref.id) {
+    if (!is_ordinary_node(checkpoint.graph, ref)) return false;
+  }
+  return true;
+}
 
 std::optional<Finding> misread_byte_order(const Checkpoint& checkpoint, const LoadReport& report) {
   const bool legacy = !report.archive;

@@ -15,4 +15,8 @@ std::optional<Finding> misread_byte_order(const Checkpoint& checkpoint, const Lo
 // A dict or a set with one key twice, which no Python object has, so torch cannot have saved.
 std::optional<Finding> repeated_key(const Checkpoint& checkpoint);
 
+// Whether torch.load is sure to load what this saves as: dense tensors of the usual dtypes in plain
+// containers. It is far quicker to tell than a prediction from the file.
+bool is_ordinary(const Checkpoint& checkpoint);
+
 }  // namespace ptspec::rules

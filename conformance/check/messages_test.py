@@ -58,12 +58,15 @@ class OverTheCorpus(TestCase):
             result = ptspec(*command.split(), file, "-o", out)
             # Some advice has a condition, or a step that comes first.
             if result.returncode == 0:
-                outputs[out] = file, findings
+                outputs[out] = file, findings, result.stderr
             elif "[storage.record]" not in result.stderr:
                 self.assertRegex(findings[0]["mend"], "^(unpack|unzip)", result.stderr)
-        for after, (file, findings) in zip(judged(*outputs), outputs.values()):
+        for after, (file, findings, said) in zip(judged(*outputs), outputs.values()):
             left = {(finding["rule"], finding["mend"]) for finding in after["findings"]}
             self.assertTrue(after["valid"], file)
+            self.assertTrue(
+                after["loads_if_allowed"] or "warning" in said or "weights-only" in str(left), file
+            )
             self.assertEqual(left & {(f["rule"], f["mend"]) for f in findings}, set(), file)
 
 
@@ -122,11 +125,17 @@ class Rewrite(WithFiles):
             self.assertEqual(result.returncode, 0)
             self.assertRegex(result.stderr, "warning: " + warning)
 
+    def test_it_warns_of_each_case_that_torch_cannot_load(self):
+        for verdict in judged(*FILES):
+            if verdict["canonical"] and "torch-load.fails" in str(verdict["findings"]):
+                self.assertIn("cannot load", self.rewrite(verdict["file"]).stderr, verdict["file"])
+
     def test_it_warns_of_complex_numbers_that_a_legacy_file_has_exchanged(self):
         file = CORPUS / "either/s390x/complex64-legacy.pt"
         self.assertRegex(self.rewrite(file).stderr, "warning: .*exchanges")
         self.assertEqual((self.scratch / "out.pt").read_bytes(), file.read_bytes())
         self.assertEqual(self.rewrite(file, "--profile", "2.14").returncode, 1)
+        self.assertRegex(ptspec("dump", file).stderr, "warning: .*exchanges")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
+#include "conformance/check/doubts.h"
 #include "conformance/cli/commands.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/standard_output.h"
+#include "conformance/cli/warnings.h"
 #include "conformance/description/description.h"
 #include "reference/load.h"
 
@@ -13,7 +15,9 @@ struct DumpOptions {
 };
 
 int run_dump(const DumpOptions& options) {
-  const Checkpoint checkpoint = load(options.file, {.on_read = show_progress});
+  LoadReport report;
+  const Checkpoint checkpoint = load(options.file, {.report = &report, .on_read = show_progress});
+  if (const auto doubt = rules::misread_byte_order(checkpoint, report)) warn(options.file, *doubt);
   // Before the first byte is printed, so that a damaged file leaves no half of a description.
   if (options.data) verify_storages(checkpoint);
   StandardOutput out;

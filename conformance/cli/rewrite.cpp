@@ -49,7 +49,8 @@ int rewrite(const RewriteOptions& options) {
   if (had_no_data != checkpoint.profile.skip_data) {
     warn(options.output, {.message = "all its tensors hold zeros, because of skip_data"});
   }
-  warn_unless_torch_loads(options.output, options.profile.empty() ? Loads::Any : Loads::ByDefault);
+  warn_unless_torch_loads(checkpoint, options.output,
+                          options.profile.empty() ? Loads::Any : Loads::ByDefault);
   return kExitFine;
 }
 

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "conformance/check/doubts.h"
 #include "conformance/check/weights_only/torch_load.h"
 #include "reference/io/file.h"
 #include "reference/support/text.h"
@@ -15,7 +16,9 @@ void warn(const std::string& file, const Finding& finding) {
              Error(Error::Kind::Invalid, finding).what());
 }
 
-void warn_unless_torch_loads(const std::string& output, Loads wanted) {
+void warn_unless_torch_loads(const Checkpoint& checkpoint, const std::string& output,
+                             Loads wanted) {
+  if (rules::is_ordinary(checkpoint) && !output.ends_with(".safetensors")) return;
   if (std::error_code unknown; !std::filesystem::is_regular_file(output, unknown)) return;
   const rules::Prediction prediction = rules::weights_only::predict(open_file(output), output);
   const auto tell = [&](const char* outcome, const Finding& why) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "reference/support/error.h"
+#include "reference/torch/checkpoint.h"
 
 // For the commands that succeed, yet leave the user with something that needs care.
 namespace ptspec::cli {
@@ -13,6 +14,6 @@ enum class Loads : bool { Any, ByDefault };
 
 // Warns if torch.load cannot load the file that was just written, or misreads it. A pipe cannot be
 // read back, and gets no warning.
-void warn_unless_torch_loads(const std::string& output, Loads wanted);
+void warn_unless_torch_loads(const Checkpoint& checkpoint, const std::string& output, Loads wanted);
 
 }  // namespace ptspec::cli

@@ -23,7 +23,7 @@ int run_write(const WriteOptions& options) try {
   const Checkpoint checkpoint = description::read(options.description, show_progress);
   save(checkpoint, options.output);
   if (const auto repeat = rules::repeated_key(checkpoint)) warn(options.output, *repeat);
-  warn_unless_torch_loads(options.output, Loads::Any);
+  warn_unless_torch_loads(checkpoint, options.output, Loads::Any);
   return kExitFine;
 } catch (Error& error) {
   // What cannot be saved is the description's fault.

@@ -54,10 +54,9 @@ class RestrictedUnpickler {
       if (error.kind() == Error::Kind::Io) throw;
       Finding finding = error.finding();
       finding.place = {heap_.refusals.offset};
-      const Error placed(error.kind(), std::move(finding));
-      heap_.refusals.failure(placed);
+      heap_.refusals.failure(Error(error.kind(), finding));
       note_later_globals(scanner);
-      throw placed;
+      throw;
     }
   }
 
