@@ -37,6 +37,14 @@ class Reference(TestCase):
                 self.succeed("rewrite", file_of(case), "-o", out)
                 self.assert_is_the_case(out, case)
 
+    def test_tensors_inside_objects(self):
+        for case in READABLE:
+            answer = answer_of(case)
+            if "object_tensors" in answer:
+                with self.subTest(case["id"]):
+                    found = rows(self.succeed("tensors", "--objects", file_of(case)))
+                    self.assertEqual(found, by_path(answer["tensors"] + answer["object_tensors"]))
+
     def test_write(self):
         description, out = self.scratch / "case.json", self.scratch / "out.pt"
         for case in READABLE:

@@ -263,6 +263,18 @@ twin(
     carrier(f"nn.Parameter({SIX})"),
     value_is(f"GLOBAL 'torch.nn.parameter Parameter'; {A}; NEWTRUE; TUPLE2; REDUCE"),
 )
+for name, assembly in {
+    "one-past-the-end": vector(storage("1", 6), 6, offset=1),
+    "negative-stride": vector(storage("1", 6), 3, offset=4).replace("BININT1 1;", "BININT -1;"),
+    "offset-is-a-string": A.replace("BININT1 0", "BINUNICODE '0'"),
+    "storage-is-none": vector("NONE", 6),
+    "too-many-arguments": A.replace(NO_HOOKS, f"{NO_HOOKS}; EMPTY_DICT; NEWTRUE"),
+    "too-few-arguments": A.replace(f"BININT1 1; TUPLE1; NEWFALSE; {NO_HOOKS}; ", ""),
+    "parameter-of-a-number": "GLOBAL 'torch._utils _rebuild_parameter'; BININT1 5; NEWTRUE; "
+    f"{NO_HOOKS}; TUPLE3; REDUCE",
+}.items():
+    twin(f"tensor/{name}", carrier(SIX), value_is(assembly))
+twin("storage/unknown-class", carrier(SIX), value_is(A.replace("FloatStorage", "QuadStorage")))
 moved(
     """
     special/unknown-layout tensor/size-is-a-torch-size tensor/offset-past-storage

@@ -74,6 +74,13 @@ def quantised(
 
 
 quantised("scales-as-lists", "Expects the scales and zero points of a channel to be tensors.")
+quantised(
+    "scales-as-lists-with-float-zero-points",
+    "Expects zero points in a list to be integers.",
+    scheme="per_channel_affine_float_qparams",
+    points="EMPTY_LIST; MARK; BINFLOAT 1.0; BINFLOAT 2.0; APPENDS",
+    control="scales-as-lists",
+)
 ONE_ITEM = "EMPTY_LIST; {}; APPEND"
 for name, fault, change in (
     ("axis-too-large", "The axis is 2, in a matrix.", {"axis": 2}),
