@@ -7,6 +7,7 @@ namespace ptspec::cli {
 
 void add_validate(Command& ptspec);
 void add_explore(Command& ptspec);
+void add_shrink(Command& ptspec);
 void add_report(Command& ptspec);
 void add_check(Command& ptspec);
 void add_inspect(Command& ptspec);

@@ -16,6 +16,7 @@ void define_commands(Command& ptspec) {
   add_report(ptspec);
 
   add_explore(ptspec);
+  add_shrink(ptspec);
 
   add_check(ptspec);
 

@@ -1,3 +1,8 @@
 ptspec_part(shrink
-  PUBLIC ptspec_random
-  PRIVATE ptspec_features ptspec_support ptspec::libdeflate fmt::fmt)
+  PUBLIC ptspec_features ptspec_random
+  PRIVATE ptspec_support ptspec::libdeflate fmt::fmt)
+
+if(PTSPEC_TESTS)
+  ptspec_python_test(tests/command_test.py)
+  ptspec_python_test(tests/private_test.py LABELS torch)
+endif()

@@ -6,7 +6,6 @@
 #include "conformance/shrink/slots.h"
 #include "reference/pickle/scanner.h"
 #include "reference/support/error.h"
-#include "reference/torch/tensors.h"
 #include "reference/torch/torch_pickler.h"
 
 namespace ptspec::shrink {
@@ -97,11 +96,12 @@ void thin_out_crowds(Search& search) {
   const std::shared_ptr<const Sample> base = search.best();
   const std::vector<Slot> slots = slots_of(base->checkpoint);
   const std::vector<size_t> leaves = leaves_of(slots);
-  const auto is_tensor = [&](size_t leaf) {
-    return static_cast<bool>(unwrap_tensor(base->checkpoint.graph, slots[leaf].value));
+  const auto is_costly = [&](size_t leaf) {
+    const Kind kind = base->checkpoint.graph.kind(slots[leaf].value);
+    return kind != Kind::None && kind != Kind::List;
   };
-  if (std::ranges::count_if(leaves, is_tensor) <= static_cast<ptrdiff_t>(kCrowd)) return;
-  const Step step{Trait::Item, "put smaller values in place of most tensors"};
+  if (std::ranges::count_if(leaves, is_costly) <= static_cast<ptrdiff_t>(kCrowd)) return;
+  const Step step{Trait::Item, "put smaller values in place of most"};
   if (search.attempt(step, [&](Sample& sample) { fill_memo_cheaply(sample, slots, leaves); })) {
     return;
   }

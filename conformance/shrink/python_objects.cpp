@@ -54,6 +54,14 @@ bool is_python_name(std::string_view name) {
          });
 }
 
+// A class that the program may name as it is.
+bool is_real_class(const Global& global) {
+  constexpr std::string_view kLayers = "torch.nn.modules.";
+  const bool is_layer = global.module.starts_with(kLayers) &&
+                        is_python_name(std::string_view(global.module).substr(kLayers.size()));
+  return (is_layer || is_library_global(global)) && is_python_name(global.name);
+}
+
 // An instance that Python's own reduction gives this recipe for, if its class has this base.
 std::optional<std::string_view> natural_base(const Graph& graph, const Object& object) {
   const auto* type = graph.get_if<Global>(object.callable);
@@ -63,8 +71,9 @@ std::optional<std::string_view> natural_base(const Graph& graph, const Object& o
   const bool has_items = !object.listitems.empty();
   const bool has_entries = !object.dictitems.empty();
   if (has_items && has_entries) return std::nullopt;
-  if (!is_library_global(*type)) return has_items ? "list" : has_entries ? "dict" : "";
-  const bool is_plain = type->name == "Module" || type->name == "Namespace";
+  if (!is_real_class(*type)) return has_items ? "list" : has_entries ? "dict" : "";
+  const bool is_plain = type->name == "Linear" || type->name == "Module" ||
+                        type->name == "Namespace" || type->name == "Sequential";
   return is_plain && !has_items && !has_entries ? std::optional("") : std::nullopt;
 }
 
@@ -73,7 +82,7 @@ std::optional<std::string_view> natural_base(const Graph& graph, const Object& o
 std::string PythonWriter::of_global(Ref ref, std::string_view base) {
   const auto* global = graph_.get_if<Global>(ref);
   if (global == nullptr) return expression(ref);
-  const bool is_library = is_library_global(*global) && is_python_name(global->name);
+  const bool is_library = is_real_class(*global);
   if (is_library && global->module == "builtins") return global->name;
   if (is_library && global->name == "Module") return "torch.nn.Module";
   if (is_library) {

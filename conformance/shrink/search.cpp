@@ -13,43 +13,48 @@ namespace {
 constexpr size_t kMostNeededSites = 6;
 constexpr size_t kMostMovesInVain = 12;
 
+// A plainer tensor may need a few more elements, but one with a huge stride would need gigabytes.
+constexpr uint64_t kMostGrowth = 1024;
+
+}  // namespace
+
 // Tells apart the files of one search, and reads little of a large storage to do so.
-std::optional<std::string> digest_of(const Sample& sample) {
+Search::Print Search::print_of(const Sample& sample) {
   constexpr uint64_t kSampledBytes = 1024;
   try {
     validate(sample.checkpoint.profile);
     StringSink sink;
+    uint64_t stored = 0;
     const auto storages = TorchPickler(sample.checkpoint, sink, nullptr).dump_checkpoint();
     for (const SavedStorage& storage : storages) {
       const uint64_t size = storage.data->size();
       const uint64_t length = std::min(size, kSampledBytes);
       sink.write(storage.data->read(0, length));
       sink.write(storage.data->read(size - length, length));
+      stored += size;
     }
     sink.write(save_options(sample));
-    return sha256(sink.bytes);
+    return {sha256(sink.bytes), stored};
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::Io) throw;
-    return std::nullopt;
+    return {};
   }
 }
-
-}  // namespace
 
 Search::Search(Sample failing, const Predicate& predicate, const Options& options)
     : predicate_(predicate),
       options_(options),
       best_(std::make_shared<Sample>(std::move(failing))),
-      best_digest_(digest_of(*best_)) {
-  if (best_digest_ && !options.confirm) known_[*best_digest_] = Trial::Fails;
+      best_print_(print_of(*best_)) {
+  if (best_print_.digest && !options.confirm) known_[*best_print_.digest] = Trial::Fails;
 }
 
-bool Search::confirm() { return trial_of(*best_, best_digest_) == Trial::Fails; }
+bool Search::confirm() { return trial_of(*best_, best_print_.digest) == Trial::Fails; }
 
 std::optional<Trial> Search::trial_of(const Sample& sample,
                                       const std::optional<std::string>& digest) {
   if (digest && known_.contains(*digest)) return known_[*digest];
-  ran_out_ = tries_ >= options_.most_tries;
+  ran_out_ = tries_ >= options_.most_tries || (options_.goes_on && !options_.goes_on());
   if (ran_out_) return std::nullopt;
   ++tries_;
   const Trial trial = predicate_(sample);
@@ -62,9 +67,11 @@ bool Search::attempt_on(const Sample& base, const Step& step,
   if (ran_out_) return false;
   Sample sample = base;
   edit(sample);
-  std::optional<std::string> digest = digest_of(sample);
+  const Print print = print_of(sample);
+  const std::optional<std::string>& digest = print.digest;
+  if (best_print_.digest && print.stored > best_print_.stored + kMostGrowth) return false;
   // That it cannot be saved may be the very failure.
-  if (!digest && best_digest_) return false;
+  if (!digest && best_print_.digest) return false;
   if (options_.admits && !options_.admits(sample)) return false;
   const std::optional<Trial> trial = trial_of(sample, digest);
   if (trial == Trial::Passes && digest) {
@@ -79,8 +86,8 @@ bool Search::attempt_on(const Sample& base, const Step& step,
   }
   if (trial != Trial::Fails) return false;
   best_ = std::make_shared<Sample>(std::move(sample));
-  if (!digest || digest != best_digest_) {
-    best_digest_ = std::move(digest);
+  if (!digest || digest != best_print_.digest) {
+    best_print_ = print;
     cures_.clear();
     cure_of_.clear();
     ++moves_;
@@ -110,7 +117,8 @@ size_t Search::take_boldest(const Step& step, size_t count,
 }
 
 void Search::take_most(const Step& step, size_t count,
-                       const std::function<void(Sample&, const Mask&)>& edit) {
+                       const std::function<void(Sample&, const Mask&)>& edit, Effort effort) {
+  const bool gives_up = effort == Effort::Few && !options_.exhaustive;
   const std::shared_ptr<const Sample> base = best();
   Mask taken(count);
   size_t open = count;  // The sites before this one are undecided, and so far unchanged.
@@ -123,13 +131,22 @@ void Search::take_most(const Step& step, size_t count,
     return true;
   };
   for (size_t needed = 0; open > 0 && !ran_out_; ++needed, --open) {
-    if (holds_from(0) || (needed == kMostNeededSites && !options_.exhaustive)) return;
+    if (holds_from(0)) return;
+    if (needed == kMostNeededSites && gives_up) break;
     // What must stay often lies side by side, so the last open site gets a try of its own.
     if (open == 1 || !holds_from(open - 1)) continue;
     for (size_t too_early = 0; open - too_early > 1;) {
       const size_t middle = (too_early + open) / 2;
       if (!holds_from(middle)) too_early = middle;
     }
+  }
+  // A run of sites must stay, then, and what is left to find is where it starts.
+  for (size_t first = 0; open - first > 1 && !ran_out_;) {
+    const size_t middle = (first + open) / 2;
+    Mask mask = taken;
+    std::fill_n(mask.begin(), middle, true);
+    const bool holds = attempt_on(*base, step, [&](Sample& sample) { edit(sample, mask); });
+    (holds ? first : open) = middle;
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -25,6 +26,9 @@ struct Move {
 
 using Mask = std::vector<bool>;
 
+// How many sites that must stay a search finds, before it leaves the rest as they are.
+enum class Effort : bool { Few, All };
+
 class Search {
  public:
   Search(Sample failing, const Predicate& predicate, const Options& options);
@@ -33,6 +37,8 @@ class Search {
   std::shared_ptr<const Sample> best() const { return best_; }
   const Options& options() const { return options_; }
   size_t moves() const { return moves_; }  // How often the best has become another file.
+
+  bool has_run_out() const { return ran_out_; }
 
   // Asks about the first sample itself.
   bool confirm();
@@ -50,16 +56,21 @@ class Search {
   // Makes a change at as many of `count` sites as it can: `edit` makes it where the mask is true.
   // One try does it if no site must stay, and each that must costs about log2(count).
   void take_most(const Step& step, size_t count,
-                 const std::function<void(Sample&, const Mask&)>& edit);
+                 const std::function<void(Sample&, const Mask&)>& edit,
+                 Effort effort = Effort::Few);
 
   // The same for a change that can be made at one site after another.
   template <class Site, class Edit>
-  void take_each(const Step& step, const std::vector<Site>& sites, const Edit& edit) {
-    take_most(step, sites.size(), [&](Sample& sample, const Mask& mask) {
-      for (size_t i = 0; i < sites.size(); ++i) {
-        if (mask[i]) edit(sample, sites[i]);
-      }
-    });
+  void take_each(const Step& step, const std::vector<Site>& sites, const Edit& edit,
+                 Effort effort = Effort::Few) {
+    take_most(
+        step, sites.size(),
+        [&](Sample& sample, const Mask& mask) {
+          for (size_t i = 0; i < sites.size(); ++i) {
+            if (mask[i]) edit(sample, sites[i]);
+          }
+        },
+        effort);
   }
 
   // Tries the moves one by one, and has them listed anew after each that holds. Gives up after a
@@ -69,13 +80,19 @@ class Search {
   Result finish() &&;
 
  private:
+  struct Print {
+    std::optional<std::string> digest;  // Absent for a sample that cannot be saved.
+    uint64_t stored = 0;                // The bytes of its storages.
+  };
+
+  static Print print_of(const Sample& sample);
   bool attempt_on(const Sample& base, const Step& step, const std::function<void(Sample&)>& edit);
   std::optional<Trial> trial_of(const Sample& sample, const std::optional<std::string>& digest);
 
   const Predicate& predicate_;
   const Options& options_;
   std::shared_ptr<const Sample> best_;
-  std::optional<std::string> best_digest_;  // Absent for a sample that cannot be saved.
+  Print best_print_;
   std::map<std::string, Trial> known_;
   std::map<std::string, size_t> cure_of_;  // By digest.
   std::vector<Cure> cures_;

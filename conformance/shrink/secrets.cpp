@@ -226,8 +226,9 @@ Secrets secrets_of(const Sample& sample) {
 void hide_secrets(Search& search) {
   Secrets secrets = secrets_of(*search.best());
   std::erase_if(secrets, [](const Secret& secret) { return !secret.hide; });
-  search.take_each({Trait::Item, "make a name, a number or the data neutral"}, secrets,
-                   [](Sample& sample, const Secret& secret) { secret.hide(sample); });
+  search.take_each(
+      {Trait::Item, "make a name, a number or the data neutral"}, secrets,
+      [](Sample& sample, const Secret& secret) { secret.hide(sample); }, Effort::All);
 }
 
 void hide_all_secrets(Sample& sample) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "conformance/features/features.h"
 #include "conformance/shrink/miniature.h"
 #include "conformance/shrink/passes.h"
 #include "reference/load.h"
@@ -13,31 +12,39 @@ namespace {
 // Nearly every search ends after two or three.
 constexpr int kMostRounds = 8;
 
-// Those that save the most come first, and then the one that makes the sample safe to post, in case
-// the tries run out.
-constexpr void (*kPasses[])(Search&) = {remove_items,       hide_secrets,     thin_out_crowds,
-                                        reset_save_options, unnest,           use_plain_classes,
-                                        use_plain_tensors,  simplify_tensors, use_plain_names,
-                                        use_plain_numbers,  shorten_texts};
+constexpr void (*kLaterPasses[])(Search&) = {
+    thin_out_crowds,   reset_save_options, unnest,
+    use_plain_classes, use_plain_tensors,  simplify_tensors,
+    use_plain_names,   use_plain_numbers,  shorten_texts};
 
 tags::Features features_when_written(const Sample& sample) {
-  const BlobPtr file = memory_blob(sample_bytes(sample));
+  return features_of_file(memory_blob(sample_bytes(sample)));
+}
+
+}  // namespace
+
+tags::Features features_of_file(const BlobPtr& file) {
   LoadReport report;
   const Checkpoint loaded = load(file, {.report = &report});
   return tags::of_file(loaded, report, *file);
 }
 
-}  // namespace
-
 Result shrink(Sample failing, const Predicate& predicate, const Options& options) {
   Search search(std::move(failing), predicate, options);
   const bool confirmed = cut_down_data(search);
+  bool vetted = false;
   for (int round = 0; confirmed && round < kMostRounds; ++round) {
     const size_t moves = search.moves();
-    for (const auto pass : kPasses) pass(search);
+    // What saves the most comes first, and then what makes the sample safe to post, in case the
+    // tries run out.
+    remove_items(search);
+    hide_secrets(search);
+    vetted = vetted || !search.has_run_out();
+    for (const auto pass : kLaterPasses) pass(search);
     if (search.moves() == moves) break;
   }
   Result result = std::move(search).finish();
+  result.vetted = vetted;
   result.confirmed = confirmed;
   return result;
 }

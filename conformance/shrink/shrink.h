@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "conformance/features/features.h"
 #include "conformance/shrink/sample.h"
 #include "conformance/shrink/trait.h"
 #include "reference/torch/tensors.h"
@@ -29,6 +30,8 @@ struct Options {
   std::vector<Path> suspects;
   // Keeps samples from the predicate, at no cost in tries.
   std::function<bool(const Sample&)> admits;
+  // Asked before each try. False ends the search, as when the tries run out.
+  std::function<bool()> goes_on;
   // Hears of each sample that takes the place of the one before.
   std::function<void(const Sample&)> on_progress;
   // Set when only the file from which the sample was loaded is known to fail, and not its save.
@@ -49,6 +52,7 @@ struct Result {
   std::vector<Cure> cures;  // Each is one step from `least`. In the order of Trait.
   size_t tries = 0;
   bool finished = true;   // False if the tries ran out.
+  bool vetted = false;    // Each private part of `least` was shown to be needed.
   bool confirmed = true;  // False if `confirm` showed that the save of the sample does not fail.
 };
 
@@ -57,6 +61,8 @@ Result shrink(Sample failing, const Predicate& predicate, const Options& options
 
 // A small sample with nothing private in it, and with one of each feature that can be kept so.
 Sample neutral_twin(Sample sample);
+
+tags::Features features_of_file(const BlobPtr& file);
 
 // One line for each name, number or piece of data in the sample that is not neutral.
 std::vector<std::string> private_parts(const Sample& sample);

@@ -129,6 +129,25 @@ TEST(Shrink, KeepsOnlyThePartOfANameThatFails) {
   EXPECT_THAT(private_parts(result.least), testing::ElementsAre("the text 'running_mean'"));
 }
 
+TEST(Shrink, NeverGrowsAStorageToFitAHugeStride) {
+  Sample sample;
+  Graph& graph = sample.checkpoint.graph;
+  sample.checkpoint.root = make_tensor(graph, DType::UInt8, {1, 2}, "ab");
+  graph.edit<Tensor>(sample.checkpoint.root).stride[0] = int64_t{1} << 40U;
+  const Predicate has_the_stride =
+      any_tensor_with([](const Tensor& t) { return t.stride[0] > 999; });
+  shrink(sample,
+         [&](const Sample& other) {
+           const Tensor& tensor =
+               *list_tensors(other.checkpoint.graph, other.checkpoint.root).at(0).dense;
+           EXPECT_LT(other.checkpoint.graph.get<Storage>(tensor.storage).data->size(), 100);
+           return has_the_stride(other);
+         },
+         {.admits = [](const Sample& s) {
+           return !list_tensors(s.checkpoint.graph, s.checkpoint.root).empty();
+         }});
+}
+
 TEST(Shrink, AsksOnlyAboutWhatIsAdmitted) {
   const random::Features barest = {"zip", "protocol-2", "int16"};
   const auto admits = [&](const Sample& s) { return random::is_within(s.checkpoint, barest); };

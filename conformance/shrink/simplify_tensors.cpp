@@ -9,6 +9,7 @@
 #include "conformance/shrink/passes.h"
 #include "conformance/shrink/slots.h"
 #include "conformance/shrink/storages.h"
+#include "reference/support/limits.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/extent.h"
 #include "reference/torch/values.h"
@@ -54,7 +55,9 @@ void change_view(Sample& sample, const View& view, const std::function<void(Tens
         data->size(), saturating_product(old_offset - tensor.offset, info(tensor.dtype).itemsize));
     data = slice_blob(data, moved, data->size() - moved);
   }
-  data = resized_data(data, bytes_shown(graph, *view.users) + beyond);
+  // Left too short, the storage makes the sample one that is not tried.
+  const uint64_t bytes = saturating_sum(bytes_shown(graph, *view.users), beyond);
+  if (bytes <= data->size() + limits::kMiB) data = resized_data(data, bytes);
 }
 
 // Makes the change to all the tensors that it would alter, or to as many as it can.

@@ -38,7 +38,8 @@ std::vector<StorageUsers> storage_users(const Checkpoint& checkpoint) {
 uint64_t end_in_bytes(const Tensor& tensor) {
   const uint64_t itemsize = info(tensor.dtype).itemsize;
   if (tensor.view) return (tensor.view->offset + tensor.view->size) * itemsize;
-  return extent(tensor) == 0 ? 0 : (tensor.offset + extent(tensor)) * itemsize;
+  if (extent(tensor) == 0) return 0;
+  return saturating_product(saturating_sum(tensor.offset, extent(tensor)), itemsize);
 }
 
 bool is_row_major(const Tensor& tensor) { return tensor.stride == contiguous_strides(tensor.size); }

@@ -46,7 +46,8 @@ void flatten(Sample& sample) {
     if (!slots[i].takes_anything() || !inner_slots(slots, i).empty()) continue;
     entries.push_back({graph.str(plain_name(entries.size())), slots[i].value});
   }
-  sample.checkpoint.root = graph.dict(std::move(entries));
+  // Many values would take more room with a key for each.
+  if (entries.size() <= kFewValues) sample.checkpoint.root = graph.dict(std::move(entries));
 }
 
 std::vector<Move> unnesting_moves(const Sample& base) {

@@ -16,6 +16,8 @@ namespace {
 constexpr uint64_t kDeflateMethod = 8;
 constexpr uint64_t kForeignExtraId = 0xCAFE;  // A marker of Java's that has no meaning.
 
+constexpr std::string_view kEmptyDictPickle = "\x80\x02}.";  // In case an extra record is read.
+
 std::string deflated(std::string_view bytes) {
   const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
       libdeflate_alloc_compressor(1), libdeflate_free_compressor);
@@ -129,7 +131,7 @@ std::vector<Record> records_for(const Archive& saved, const Encoding& encoding) 
   if (encoding.has(Quirk::StoragesFirst)) std::rotate(records.begin(), first, last);
   for (const ExtraRecord& extra : encoding.extra_records) {
     records.insert(extra.before_pickle ? records.begin() : records.end(),
-                   {extra.name, memory_blob("x")});
+                   {extra.name, memory_blob(std::string(kEmptyDictPickle))});
   }
   return records;
 }

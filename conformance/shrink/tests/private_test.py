@@ -1,0 +1,166 @@
+"""A private checkpoint of 1,000 tensors shrinks to a file that is small, alike and safe to post."""
+
+import json
+import os
+import re
+import runpy
+import shlex
+import tempfile
+import unittest
+import warnings
+import zipfile
+from pathlib import Path
+
+import torch
+
+from conformance.runner.tests.harness import PYTHON, RunnerTest, faulty
+from conformance.shrink.tests import private_files
+from conformance.support import testing
+
+if torch.__version__ < (2, 14):
+    testing.skip_file("shrink writes the files of torch 2.14")
+
+# For each family of the faulty reader: the file, the fault, and a part of what must be left.
+FAULTS = [
+    ("zip", "prefix-is-archive", "top folder 'x'"),
+    ("deflated", "ignores-deflate", "deflated"),
+    ("deflated", "end-record-is-last", "archive comment"),
+    ("zip", "lacks-binfloat", "{'w': 0."),
+    ("zip", "lacks-newobj", "Class1()"),
+    ("zip", "lacks-long-binput", "[], [], []"),
+    ("zip", "skips-lists", "{'w': [torch.arange(1., 3.)]}"),
+    ("zip", "skips-integer-keys", ": torch.arange(1., 3.)}"),
+    ("zip", "skips-subclasses", ".as_subclass(Class1)"),
+    ("zip", "ignores-strides", "{'w': torch.arange(1., 5.).view(2, 2).t()}"),
+    ("zip", "ignores-offset", "{'w': torch.arange(1., 4.)[1:]}"),
+    ("zip", "view-cached-by-key", "v0"),
+    ("zip", "bfloat16-as-float16", "{'w': torch.arange(1, 3).to(torch.bfloat16)}"),
+    ("big-endian", "ignores-byteorder", "big-endian data"),
+    ("legacy", "legacy-no-modules", "legacy"),
+    ("legacy", "legacy-count-is-data", "{'w': torch.arange(1., 3.)}  # legacy"),
+]
+
+
+class Shrink(RunnerTest):
+    @classmethod
+    def setUpClass(cls):
+        warnings.simplefilter("ignore")
+        folder = tempfile.TemporaryDirectory(prefix="ptspec-test-")
+        cls.addClassCleanup(folder.cleanup)
+        cls.files = {
+            kind: Path(folder.name) / f"acme_{kind}.pt"
+            for kind in ("zip", "legacy", "deflated", "big-endian")
+        }
+        value = private_files.checkpoint(tensors=1000, width=32)
+        torch.save(value, cls.files["zip"])
+        torch.save(value, cls.files["legacy"], _use_new_zipfile_serialization=False)
+        torch.save(value, cls.files["deflated"])
+        private_files.rezip(cls.files["deflated"], zipfile.ZIP_DEFLATED)
+        weights = {key: t for key, t in value["acme_weights"].items() if "encoder" in key}
+        torch.save(weights, cls.files["big-endian"])
+        private_files.rezip(cls.files["big-endian"], zipfile.ZIP_STORED, big_endian=True)
+        with zipfile.ZipFile(cls.files["zip"]) as archive:
+            stored = [archive.read(name) for name in archive.namelist() if "/data/" in name]
+        words = {data[at : at + 4] for data in stored for at in range(0, len(data) - 3, 4)}
+        # Four random bytes with no zero among them are in no header.
+        cls.data = {word for word in words if 0 not in word and not word.isascii()}
+
+    def setUp(self):
+        super().setUp()
+        self.out = self.scratch / "small.pt"
+
+    def shrink(self, kind, *options):
+        printed = self.succeed("shrink", self.files[kind], "-o", self.out, *options)
+        runs = re.search(r"shrunk in (\d+) runs", printed)
+        self.assertLess(int(runs[1]) if options else 0, 100)
+        return printed
+
+    def expect_nothing_private(self, printed):
+        self.assertIn("No name, number or data of your file is left", printed)
+        contents = [path.read_bytes() for path in self.scratch.glob("small.*")]
+        self.assertEqual(len(contents), 3)
+        if zipfile.is_zipfile(self.out):
+            with zipfile.ZipFile(self.out) as archive:
+                contents += [archive.read(name) for name in archive.namelist()]
+        for content in contents:
+            for mark in (*map(str.encode, private_files.MARKS), *private_files.NUMBERS):
+                self.assertNotIn(mark, content)
+            words = [content[at : at + 4] for at in range(len(content))]
+            pairs = zip(words, words[4:])
+            self.assertFalse(any(self.data.issuperset(pair) for pair in pairs))
+
+    def expect_torch_agrees(self):
+        """Real torch loads the result, and its program saves the same tensors."""
+        private_files.load_with_stand_ins(self.out)
+        ours = self.succeed("tensors", "--objects", self.out)
+        again = self.scratch / "again"
+        again.mkdir(exist_ok=True)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(again)
+        runpy.run_path(str(self.out.with_suffix(".py")), run_name="__main__")
+        self.assertEqual(self.succeed("tensors", "--objects", again / self.out.name), ours)
+
+    def test_each_family_of_faults(self):
+        for kind, fault, left in FAULTS:
+            with self.subTest(fault):
+                printed = self.shrink(kind, *faulty(fault))
+                self.assertIn(left, printed.splitlines()[2])
+                self.assertLess(self.out.stat().st_size, 4096)
+                self.expect_nothing_private(printed)
+                self.expect_torch_agrees()
+                self.assertEqual("in the bytes" in printed, kind in ("deflated", "big-endian"))
+
+    def test_a_fault_that_needs_size_keeps_no_more_than_that(self):
+        printed = self.shrink("zip", *faulty("offset-16-bits"))
+        self.assertIn("[65536:]", printed)
+        self.expect_nothing_private(printed)
+
+    def test_data_that_had_to_stay_is_one_element_and_is_listed(self):
+        printed = self.shrink("zip", *faulty("quiets-nans"))
+        listed = printed.partition("These had to stay")[2].splitlines()[1:]
+        self.assertEqual(listed, ["    the data of a float32 storage, 4 bytes: 0100a07f"])
+
+    def test_it_does_not_slip_to_a_second_bug(self):
+        """The result is refused for its float, though a dict of one entry is refused too."""
+        value = {"a": torch.ones(2), "b": torch.ones(3), "rate": 0.25, "c": torch.ones(4)}
+        torch.save(value, self.scratch / "two.pt")
+        options = faulty("lacks-binfloat lacks-setitem")
+        self.succeed("shrink", self.scratch / "two.pt", "-o", self.out, *options)
+        self.assertIn(0.5, torch.load(self.out).values())
+
+    def test_a_command_runs_on_few_large_files(self):
+        log = self.scratch / "sizes"
+        script = self.script(f"""
+            import os, sys
+            print(os.path.getsize(sys.argv[1]), file=open({str(log)!r}, "a"))
+            sys.exit(bytes.fromhex("0100a07f") not in open(sys.argv[1], "rb").read())
+        """)
+        self.shrink("zip", "--while", script)
+        sizes = list(map(int, log.read_text().split()))
+        self.assertLess(len(sizes), 100)
+        self.assertEqual(sum(size > sizes[0] / 4 for size in sizes), 1)
+        self.assertLess(self.out.stat().st_size, 2048)
+
+    def test_a_class_that_had_to_stay_is_listed(self):
+        source = "import sys; print(b'FalconNet' in open(sys.argv[1], 'rb').read())"
+        printed = self.shrink(
+            "zip", "--while", f"{PYTHON} -c {shlex.quote(source)}", "--matching=True"
+        )
+        listed = printed.partition("These had to stay")[2].splitlines()[1:]
+        self.assertEqual(listed, ["    the name '__main__.FalconNet'"])
+
+    def test_the_twin_has_each_feature(self):
+        for kind in ("zip", "legacy", "deflated"):
+            with self.subTest(kind):
+                printed = self.shrink(kind)
+                self.assertNotIn("could not keep", printed)
+                features = json.loads(self.out.with_suffix(".json").read_bytes())["features"]
+                expected = {"modules", "numpy", "sparse", "strided", "shared-storage", "bfloat16"}
+                self.assertLess(expected, set(features))
+                self.assertLess(self.out.stat().st_size, 8192)
+                self.expect_nothing_private(printed)
+                self.expect_torch_agrees()
+
+
+if __name__ == "__main__":
+    unittest.main()
