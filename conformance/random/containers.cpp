@@ -68,17 +68,21 @@ Ref new_value(Draft& draft) {
                     (draft.open.empty() || draft.allows("nested-containers"));
   // Below protocol 2, copyreg gives an instance another recipe than the one that built it.
   const bool objects = room && draft.profile.pickle.protocol >= 2;
-  const bool made = draft.allows("numpy") || draft.allows("modules");
-  return one_of(draft, {{36, true, any_tensor},
-                        {26, draft.allows("plain-values"), any_scalar},
-                        {16, room, any_container},
-                        {3, draft.allows("bytes"), any_bytes},
-                        {2, draft.allows("sets"), any_set},
-                        {3, draft.allows("torch-values"), any_torch_value},
-                        {2, draft.allows("bare-storage"), any_bare_storage},
-                        {6, objects && draft.allows("objects"), any_object},
-                        {2, objects && draft.allows("other-mappings"), any_other_mapping},
-                        {12, made, any_made_object}});
+  const bool made = draft.plan.internals && (draft.allows("numpy") || draft.allows("modules"));
+  const bool models = objects && !made;
+  return one_of(draft,
+                {{36, true, any_tensor},
+                 {26, draft.allows("plain-values"), any_scalar},
+                 {16, room, any_container},
+                 {3, draft.allows("bytes"), any_bytes},
+                 {2, draft.allows("sets"), any_set},
+                 {3, draft.allows("torch-values"), any_torch_value},
+                 {2, draft.allows("bare-storage"), any_bare_storage},
+                 {6, objects && draft.allows("objects"), any_object},
+                 {2, objects && draft.allows("other-mappings"), any_other_mapping},
+                 {3, models && draft.allows("numpy") && draft.allows("bytes"), any_numpy_value},
+                 {2, models && can_make_modules(draft), any_module},
+                 {12, made, any_made_object}});
 }
 
 // Whether tuples and arguments alone lead from `ref` to an open value that is not memoised yet.

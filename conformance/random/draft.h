@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -40,6 +41,8 @@ struct Draft {
   // Python has one of each.
   Ref empty_bytes;
   Ref empty_frozenset;
+  Ref numpy_letter;
+  std::map<DType, Ref> numpy_dtypes;
 
   bool allows(std::string_view tag) const { return plan.allowed.contains(tag); }
   bool allows(std::string_view tag, Feature feature) const { return allows(tag) && has(feature); }
@@ -96,6 +99,11 @@ bool any_requires_grad(Draft& draft, DType dtype);
 
 // tensor_forms.cpp
 Ref any_tensor(Draft& draft);
+
+// models.cpp
+bool can_make_modules(const Draft& draft);
+Ref any_module(Draft& draft);
+Ref any_numpy_value(Draft& draft);
 
 // objects.cpp
 Ref any_object(Draft& draft);

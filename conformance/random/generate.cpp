@@ -61,9 +61,7 @@ void choose_profile(Draft& draft, Profile& profile) {
   if (!legacy) choose_zip_options(draft, profile);
 }
 
-}  // namespace
-
-const Features& explorable_features() {
+const Features& plain_features() {
   static const Features features = with_dtypes({"zip",
                                                 "legacy",
                                                 "protocol-2",
@@ -102,16 +100,25 @@ const Features& explorable_features() {
   return features;
 }
 
+}  // namespace
+
+const Features& explorable_features() {
+  static const Features features =
+      plus(plain_features(), {"modules", "numpy", "objects", "other-mappings", "sparse"});
+  return features;
+}
+
 const Features& exact_features() {
   static const Features features =
-      plus(with_dtypes(explorable_features(), {Route::Quantized}),
+      plus(with_dtypes(plain_features(), {Route::Quantized}),
            {"protocol-1", "skip-data", "surrogates", "other-mappings", "objects", "subclass",
-            "wrapper-subclass", "bare-storage", "meta", "sparse", "quantized", "nested-tensor"});
+            "wrapper-subclass", "bare-storage", "meta", "sparse", "quantized", "nested-tensor",
+            "unknown-classes"});
   return features;
 }
 
 const Features& all_features() {
-  static const Features features = plus(exact_features(), {"numpy", "modules", "unknown-classes"});
+  static const Features features = plus(exact_features(), {"numpy", "modules"});
   return features;
 }
 

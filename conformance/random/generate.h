@@ -21,7 +21,8 @@ struct Plan {
 // The tags whose graphs say exactly what the live object is.
 const Features& exact_features();
 
-// Those, and "numpy", "modules" and "unknown-classes": calls that make real objects of those kinds.
+// Those, and "numpy" and "modules". With `internals` they are calls that make real objects of those
+// kinds, and of Python's library.
 const Features& all_features();
 
 // False when the graph holds such a call, so that only a capture of its result can be saved.

@@ -15,6 +15,9 @@ Object fixture(Draft& draft, std::string_view name, Object::How how = Object::Ho
   return instance_of(draft, kFixtures, name, how);
 }
 
+// The classes of the fixtures are unknown to everyone else.
+bool has_fixtures(const Draft& draft) { return draft.allows("unknown-classes"); }
+
 Object maybe_with_state(Draft& draft, Object object) {
   if (!draft.choose.one_in(3)) object.state = any_attributes(draft);
   return object;
@@ -23,7 +26,7 @@ Object maybe_with_state(Draft& draft, Object object) {
 Ref plain_instance(Draft& draft) {
   return enclose<Object>(draft, true, [&] {
     return maybe_with_state(draft,
-                            draft.choose.one_in(3)
+                            draft.choose.one_in(3) || !has_fixtures(draft)
                                 ? instance_of(draft, "argparse", "Namespace", Object::How::New)
                                 : fixture(draft, draft.choose.pick({"Plain", "Plain.Inner"})));
   });
@@ -47,7 +50,7 @@ Ref instance_with_args(Draft& draft) {
 
 Ref instance_with_items(Draft& draft) {
   return enclose<Object>(draft, true, [&] {
-    const bool deque = draft.choose.one_in(2);
+    const bool deque = draft.choose.one_in(2) || !has_fixtures(draft);
     Object object = deque ? instance_of(draft, "collections", "deque", Object::How::Call)
                           : fixture(draft, "ListSubclass");
     object.listitems = some_values(draft);
@@ -98,7 +101,7 @@ Ref counter(Draft& draft) {
 
 Ref mapping_subclass(Draft& draft) {
   return enclose<Object>(draft, true, [&] {
-    const bool own = draft.choose.one_in(2);
+    const bool own = draft.choose.one_in(2) && has_fixtures(draft);
     Object object = own ? fixture(draft, "DictSubclass")
                         : instance_of(draft, "collections", "defaultdict", Object::How::Call);
     if (!own) object.args = draft.graph.tuple({draft.graph.global("builtins", "list")});
@@ -111,7 +114,7 @@ Ref mapping_subclass(Draft& draft) {
 
 Ref any_object(Draft& draft) {
   return one_of(draft, {{3, true, plain_instance},
-                        {4, true, instance_with_args},
+                        {4, has_fixtures(draft), instance_with_args},
                         {2, true, instance_with_items},
                         {1, true, builtin_call},
                         {2, true, named_object}});

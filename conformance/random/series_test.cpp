@@ -56,8 +56,8 @@ TEST(RandomCheckpoint, IsTheSameOnEveryMachine) {
   for (uint64_t index = 0; index < 100; ++index) {
     files += save_to_string(random_checkpoint(7, index, explorable_features()));
   }
-  EXPECT_EQ(files.size(), 494536);
-  EXPECT_EQ(update_crc(0, files), 814714945);
+  EXPECT_EQ(files.size(), 556320);
+  EXPECT_EQ(update_crc(0, files), 146971833);
 }
 
 TEST(Generate, TakesAnyBytesAsItsChoices) {

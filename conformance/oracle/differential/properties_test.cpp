@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "conformance/check/checker.h"
 #include "conformance/compare/compare.h"
@@ -15,8 +16,10 @@
 #include "conformance/random/slots.h"
 #include "conformance/shrink/python.h"
 #include "reference/load.h"
+#include "reference/object/walk.h"
 #include "reference/save.h"
 #include "reference/support/error.h"
+#include "reference/torch/path_steps.h"
 #include "reference/torch/release.h"
 
 namespace ptspec::oracle {
@@ -222,15 +225,56 @@ TEST(Explore, ItsPythonRebuildsTheFile) {
   expect_holds(graph_count() / 20, generator, [&](const Checkpoint& checkpoint) -> Mismatch {
     const std::string program = shrink::python_program({checkpoint}, "archive.pt");
     const std::string file = run_program(program, "archive.pt").as_bytes();
-    // The order of a set and the keys of a legacy file are Python's to choose.
+    // The order of a set and the keys of a legacy file are Python's to choose, and which of its
+    // strings and dtypes are one object is numpy's.
     const random::Features features = random::features_of(checkpoint);
-    if (!features.contains("sets") && !features.contains("legacy")) {
+    if (!features.contains("sets") && !features.contains("legacy") && !features.contains("numpy")) {
       const Mismatch mismatch = difference_from(checkpoint, file);
       return mismatch ? Mismatch(program + *mismatch) : std::nullopt;
     }
     const auto difference = ptspec::compare(checkpoint, load(memory_blob(file)), Sameness::Layout);
     return difference ? Mismatch(program + to_string(*difference)) : std::nullopt;
   });
+}
+
+// The names of the attributes of each module, by its class.
+void add_module_forms(const Checkpoint& checkpoint, std::set<std::string>& forms) {
+  const Graph& graph = checkpoint.graph;
+  for (const Ref ref : reachable(graph, checkpoint.root)) {
+    if (!is_module(graph, ref)) continue;
+    const auto& module = graph.get<Object>(ref);
+    std::string form = summary(graph, module.callable);
+    for (const Entry& entry : graph.get<Dict>(module.state).entries) {
+      form += ' ' + summary(graph, entry.key);
+    }
+    forms.insert(std::move(form));
+  }
+}
+
+TEST(Explore, TorchLoadsItsModulesAndArraysAndSavesThemAlike) {
+  if (running_profile().torch != kNewestTorch)
+    GTEST_SKIP() << "explore writes for the newest torch";
+  random::Features allowed = random::explorable_features();
+  for (const char* tag : {"cycles", "device", "legacy"}) allowed.erase(tag);
+  random::Features met;
+  std::set<std::string> forms;
+  const auto generator = [&](Choices& choices) {
+    return random::random_checkpoint(choices.bits(), 30, allowed);
+  };
+  expect_holds(100, generator, [&](const Checkpoint& checkpoint) -> Mismatch {
+    met.merge(random::features_of(checkpoint));
+    add_module_forms(checkpoint, forms);
+    const py::Object loaded = torch_load(save_to_string(checkpoint), {});
+    const Checkpoint again = load(memory_blob(torch_save(loaded, checkpoint.profile)));
+    const auto difference = ptspec::compare(checkpoint, again, Sameness::Values);
+    return difference ? Mismatch(to_string(*difference)) : std::nullopt;
+  });
+  EXPECT_THAT(met, testing::IsSupersetOf({"modules", "numpy", "objects", "sparse"}));
+  std::set<std::string> real_forms;
+  const py::Object real =
+      evaluate("value = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.Module())");
+  add_module_forms(load(memory_blob(torch_save(real, running_profile()))), real_forms);
+  EXPECT_EQ(forms, real_forms);
 }
 
 // The report on a writer that first does `tamper` to what it is given.
