@@ -1,7 +1,9 @@
 #include "conformance/runner/explore.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <cstdio>
 #include <memory>
 
 #include "conformance/cli/commands.h"
@@ -20,8 +22,12 @@ struct ExploreOptions {
 
 void show_discovery(const ExploreOptions& options, runner::Discovery discovery) {
   runner::Result& result = discovery.result;
-  result.rerun = fmt::format("{} --seed {} --first {} --count 1",
-                             runner::join_words(options.adapter.command_line("explore")),
+  runner::Words rerun = options.adapter.command_line("explore");
+  if (!discovery.avoided_before.empty()) {
+    rerun.insert(rerun.end(),
+                 {"--unsupported", fmt::format("{}", fmt::join(discovery.avoided_before, ","))});
+  }
+  result.rerun = fmt::format("{} --seed {} --first {} --count 1", runner::join_words(rerun),
                              options.search.seed, discovery.index);
   // Printed on its own and without indentation, so that it can be pasted.
   const std::string python = std::exchange(result.item.expression, "");
@@ -31,25 +37,49 @@ void show_discovery(const ExploreOptions& options, runner::Discovery discovery) 
   fmt::print("Checkpoint {} of seed {} fails. Shrunk{} to {}.\n\n{}\n", discovery.index,
              options.search.seed, before, runner::counted(discovery.tensors, "tensor"),
              to_terminal(result, terminal_style(/*verbose=*/true)));
-  fmt::print("The expected values are in {}. This, which is {}, saves the file with torch:\n\n{}",
-             printable(result.item.json.string()), printable(discovery.python.string()), python);
+  fmt::print("It is {}{}.\n", printable(discovery.failing),
+             discovery.cure.empty() ? "" : ", and passes if you " + printable(discovery.cure));
+  if (options.search.keeps_going) {
+    fmt::print("{} saves it with torch. {}\n\n", printable(discovery.python.string()),
+               discovery.feature.empty()
+                   ? "No feature keeps this failure away, so its repeats are only counted."
+                   : "Going on without " + discovery.feature + ".");
+  } else {
+    fmt::print("The expected values are in {}. This, which is {}, saves the file with torch:\n\n{}",
+               printable(result.item.json.string()), printable(discovery.python.string()), python);
+  }
+  std::fflush(stdout);
+}
+
+void show_summary(const runner::Search& search, const runner::Exploration& exploration) {
+  for (const runner::AdapterFault& fault : exploration.faults) {
+    fmt::print("The adapter is at fault: {}\n", printable(fault.trouble));
+  }
+  const std::string among = fmt::format(
+      "in {} of seed {}", runner::counted(exploration.tried, "checkpoint"), search.seed);
+  if (exploration.discoveries == 0) return fmt::print("No failure {}.\n", among);
+  if (!search.keeps_going) return;
+  fmt::print(
+      "{} {}{}.\n", runner::counted(exploration.discoveries, "distinct failure"), among,
+      exploration.repeats == 0 ? "" : ", and " + runner::counted(exploration.repeats, "repeat"));
+  if (exploration.avoided.empty()) return;
+  fmt::print("To explore without the features that it came to avoid: --unsupported {}\n",
+             fmt::join(exploration.avoided, ","));
 }
 
 int run_explore(ExploreOptions& options) {
   if (!options.adapter.names_an_adapter()) throw Error::usage("give --reader CMD or --writer CMD");
   if (options.search.count == 0) throw Error::usage("--count takes a number above 0");
   options.search.folder = options.out;
-  runner::Exploration exploration =
+  const runner::Exploration exploration =
       explore(options.adapter.implementation(options.adapter.open_corpus()), options.search,
-              options.adapter.pace());
+              options.adapter.pace(), [&](runner::Discovery discovery) {
+                end_progress();
+                show_discovery(options, std::move(discovery));
+              });
   end_progress();
-  if (exploration.discovery) {
-    show_discovery(options, std::move(*exploration.discovery));
-    return kExitFault;
-  }
-  fmt::print("No failure in {} of seed {}.\n", runner::counted(exploration.tried, "checkpoint"),
-             options.search.seed);
-  return kExitFine;
+  show_summary(options.search, exploration);
+  return exploration.discoveries == 0 && exploration.faults.empty() ? kExitFine : kExitFault;
 }
 
 }  // namespace
@@ -57,14 +87,16 @@ int run_explore(ExploreOptions& options) {
 void add_explore(Command& ptspec) {
   const auto options = std::make_shared<ExploreOptions>();
   Command command = ptspec.subcommand(
-      "explore", "Try random checkpoints on a reader or a writer, and shrink the first failure",
+      "explore", "Try random checkpoints on a reader or a writer, and shrink what fails",
       "ptspec explore --reader 'python3 adapter.py' --unsupported tier:extended,tier:exotic");
   options->adapter.add_to(command);
   command.option("--seed", "N", options->search.seed, "Names the series of checkpoints (default 1)")
       .option("--count", "N", options->search.count, "How many to try (default 1000)")
       .option("--first", "N", options->search.first, "Where in the series to start (default 0)")
+      .flag("--keep-going", options->search.keeps_going,
+            "Shrink each distinct failure, avoid its feature from then on, and go on")
       .option("-o,--out", "FOLDER", options->out,
-              "Where to put the failure's .pt, .json and .py (default: here)")
+              "Where to put each failure's .pt, .json and .py (default: here)")
       .action([options] { return run_explore(*options); });
 }
 

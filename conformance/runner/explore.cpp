@@ -1,28 +1,26 @@
 #include "conformance/runner/explore.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <chrono>
 #include <mutex>
 
-#include "conformance/corpus/make_case.h"
 #include "conformance/random/series.h"
 #include "conformance/runner/adapter/supervisor.h"
 #include "conformance/runner/judge/flat.h"
+#include "conformance/runner/problem.h"
+#include "conformance/runner/reproducer.h"
 #include "conformance/runner/trial.h"
 #include "conformance/shrink/python.h"
-#include "conformance/shrink/shrink.h"
-#include "reference/io/file.h"
-#include "reference/save.h"
-#include "reference/support/text.h"
+#include "reference/torch/dtype.h"
 
 namespace ptspec::runner {
 namespace {
 
 // Each try of a reader that hangs costs a whole timeout.
 constexpr size_t kTriesOnTimeout = 20;
-constexpr size_t kTries = 2'000;
+constexpr size_t kExploreTries = 300;
 
 random::Features allowed_features(const Implementation& implementation) {
   random::Features allowed = random::explorable_features();
@@ -33,73 +31,184 @@ random::Features allowed_features(const Implementation& implementation) {
   return allowed;
 }
 
-void keep_files(const Checkpoint& checkpoint, const std::filesystem::path& folder,
-                Discovery& discovery) {
-  corpus::Case& item = discovery.result.item;
-  item.file = folder / (item.id + ".pt");
-  item.json = folder / (item.id + ".json");
-  item.expression = shrink::python_program({checkpoint}, item.id + ".pt");
-  discovery.python = folder / (item.id + ".py");
-  if (!folder.empty()) std::filesystem::create_directories(folder);
-  save(checkpoint, item.file);
-  corpus::MadeCase made = corpus::case_of_file(item.file, item.id);
-  made.item.expression = item.expression;
-  corpus::write_case_json(made, item.json);
-  write_file(discovery.python, item.expression);
-}
-
-size_t count_tensors(const Checkpoint& checkpoint) {
-  return list_all_tensors(checkpoint.graph, checkpoint.root).size();
-}
-
-void shrink_discovery(const Implementation& implementation, const Search& search,
-                      const random::Features& allowed, Discovery& discovery) {
-  Adapter adapter(implementation);
-  const Checkpoint found = random::random_checkpoint(search.seed, discovery.index, allowed);
-  const Outcome first = discovery.result.outcome;
-  const std::string name = discovery.result.item.id;
-  const auto trial = [&](const shrink::Sample& sample) {
-    const Outcome outcome = try_checkpoint(adapter, sample.checkpoint, name).outcome;
-    if (!is_failure(outcome.verdict)) return shrink::Trial::Passes;
-    return fails_alike(first, outcome) ? shrink::Trial::Fails : shrink::Trial::Differs;
-  };
-  const shrink::Options options{
-      .most_tries = first.verdict == Verdict::Timeout ? kTriesOnTimeout : kTries,
-      .admits = [&](const shrink::Sample& s) { return random::is_within(s.checkpoint, allowed); }};
-  Checkpoint least = shrink::shrink({found}, trial, options).least.checkpoint;
-  if (Result again = try_checkpoint(adapter, least, name); is_failure(again.outcome.verdict)) {
-    discovery.result = std::move(again);
-  } else {
-    least = found;
-    discovery.result.outcome.advice = "it passed on another try, so the failure comes and goes";
+// Of several, the one that the vocabulary has last, which is the rarest. Empty if there is none.
+std::string rarest_of(const random::Features& features, const random::Features& except) {
+  std::string rarest;
+  for (const tags::Tag& tag : tags::vocabulary()) {
+    if (features.contains(tag.name) && !except.contains(tag.name)) rarest = tag.name;
   }
-  discovery.tensors_before = count_tensors(found);
-  discovery.tensors = count_tensors(least);
-  keep_files(least, search.folder, discovery);
+  return rarest;
 }
+
+// The feature that the most telling cure takes away; failing that, one that could not be shrunk
+// away. Never a container, a protocol or a dtype that may be the last one left.
+std::string feature_to_blame(const shrink::Result& shrunk) {
+  const random::Features failing = random::features_of(shrunk.least.checkpoint);
+  for (const shrink::Cure& cure : shrunk.cures) {
+    std::string blamed = rarest_of(failing, random::features_of(cure.passing.checkpoint));
+    if (!blamed.empty()) return blamed;
+  }
+  random::Features needed = {"zip",        "legacy",     "protocol-2",
+                             "protocol-3", "protocol-4", "protocol-5"};
+  for (const DTypeInfo& dtype : dtypes()) needed.emplace(dtype.name);
+  return rarest_of(failing, needed);
+}
+
+// Equal words or an equal diagnosis show one bug. A bare wrong or missing tensor could be any.
+bool is_telling(const Outcome& outcome) {
+  return !outcome.wording.words.empty() || outcome.verdict == Verdict::Timeout ||
+         std::ranges::count(outcome.mistakes, Fit::Close, &Mistake::fit) != 0;
+}
+
+class Explorer {
+ public:
+  Explorer(const Implementation& implementation, const Search& search, Pace pace)
+      : implementation_(implementation),
+        search_(search),
+        pace_(std::move(pace)),
+        allowed_(allowed_features(implementation)) {}
+
+  Exploration run(const std::function<void(Discovery)>& found) {
+    for (uint64_t next = 0; next < search_.count;) {
+      std::optional<Discovery> discovery = next_failure(next);
+      if (!discovery) break;
+      next = discovery->index - search_.first + 1;
+      summary_.tried = next;
+      if (!shrink_and_keep(*discovery)) {
+        ++summary_.repeats;
+        continue;
+      }
+      ++summary_.discoveries;
+      found(std::move(*discovery));
+      if (!search_.keeps_going) break;
+    }
+    return summary_;
+  }
+
+ private:
+  struct Known {
+    Outcome outcome;
+    std::optional<shrink::Trait> cure;
+    bool avoided = false;  // If not, it will come again.
+  };
+
+  // Without shrinking it.
+  bool is_surely_known(const Outcome& outcome) const {
+    return std::ranges::any_of(known_, [&](const Known& known) {
+      return !known.avoided && is_telling(known.outcome) && fails_alike(known.outcome, outcome);
+    });
+  }
+
+  std::optional<Discovery> next_failure(uint64_t from) {
+    Pace pace = pace_;
+    if (pace.time_limit) {
+      *pace.time_limit -= std::chrono::duration<double>(Clock::now() - start_).count();
+      if (*pace.time_limit <= 0) return std::nullopt;
+    }
+    if (pace.progress) {
+      pace.progress = [&](size_t done, size_t) { pace_.progress(from + done, search_.count); };
+    }
+    std::mutex mutex;
+    std::optional<Discovery> discovery;
+    std::vector<uint64_t> repeats;
+    const auto task = [&](Adapter& adapter, size_t number) {
+      const uint64_t index = search_.first + from + number;
+      Result result =
+          try_checkpoint(adapter, random::random_checkpoint(search_.seed, index, allowed_),
+                         fmt::format("explore-{}-{}", search_.seed, index));
+      if (!is_failure(result.outcome.verdict)) return true;
+      const std::scoped_lock lock(mutex);
+      if (is_surely_known(result.outcome)) {
+        repeats.push_back(index);
+        return true;
+      }
+      if (!discovery || index < discovery->index) {
+        discovery = {
+            .index = index, .avoided_before = summary_.avoided, .result = std::move(result)};
+      }
+      return false;
+    };
+    summary_.tried =
+        from + run_tasks(implementation_, pace, search_.count - from, task, &summary_.faults);
+    summary_.repeats += std::ranges::count_if(
+        repeats, [&](uint64_t index) { return !discovery || index < discovery->index; });
+    return discovery;
+  }
+
+  // False if the failure turns out to be a known one.
+  bool shrink_and_keep(Discovery& discovery) {
+    Adapter adapter(implementation_);
+    const Checkpoint found = random::random_checkpoint(search_.seed, discovery.index, allowed_);
+    const Outcome first = discovery.result.outcome;
+    const std::string name = discovery.result.item.id;
+    const auto trial = [&](const shrink::Sample& sample) {
+      return trial_of(first, try_checkpoint(adapter, sample.checkpoint, name).outcome);
+    };
+    shrink::Result shrunk = shrink::shrink(
+        {found}, trial,
+        {.most_tries = first.verdict == Verdict::Timeout ? kTriesOnTimeout : kExploreTries,
+         .admits = [&](const auto& sample) {
+           return random::is_within(sample.checkpoint, allowed_);
+         }});
+    if (Result again = try_checkpoint(adapter, shrunk.least.checkpoint, name);
+        is_failure(again.outcome.verdict)) {
+      discovery.result = std::move(again);
+    } else {
+      shrunk = {.least = {found}};
+      discovery.result.outcome.advice = "it passed on another try, so the failure comes and goes";
+    }
+    if (!shrunk.cures.empty()) discovery.cure = shrunk.cures.front().step;
+    if (search_.keeps_going && !steer_round(shrunk, discovery)) return false;
+    discovery.tensors_before = distinct_tensors(found.graph, found.root).size();
+    keep(shrunk.least, discovery);
+    return true;
+  }
+
+  bool steer_round(const shrink::Result& shrunk, Discovery& discovery) {
+    discovery.feature = feature_to_blame(shrunk);
+    Known now{.outcome = discovery.result.outcome, .avoided = !discovery.feature.empty()};
+    if (!shrunk.cures.empty()) now.cure = shrunk.cures.front().trait;
+    if (now.avoided) {
+      allowed_.erase(discovery.feature);
+      summary_.avoided.push_back(discovery.feature);
+    }
+    const bool is_new = std::ranges::none_of(known_, [&](const Known& known) {
+      return known.cure == now.cure && (!now.avoided || is_telling(known.outcome)) &&
+             fails_alike(known.outcome, now.outcome);
+    });
+    known_.push_back(std::move(now));
+    return is_new;
+  }
+
+  void keep(const shrink::Sample& least, Discovery& discovery) const {
+    corpus::Case& item = discovery.result.item;
+    if (!search_.folder.empty()) std::filesystem::create_directories(search_.folder);
+    const Reproducer files(search_.folder / (item.id + ".pt"));
+    item.expression = files.write(least, "Written by ptspec explore.");
+    item.file = files.file;
+    item.json = files.json;
+    discovery.python = files.python;
+    discovery.tensors = distinct_tensors(least.checkpoint.graph, least.checkpoint.root).size();
+    const std::string options = shrink::save_options(least);
+    discovery.failing = shrink::python_expression(least.checkpoint, shrink::Detail::Brief) +
+                        (options.empty() ? "" : " with " + options);
+  }
+
+  const Implementation& implementation_;
+  const Search& search_;
+  Pace pace_;
+  Clock::time_point start_ = Clock::now();
+  random::Features allowed_;
+  std::vector<Known> known_;
+  Exploration summary_;
+};
 
 }  // namespace
 
-Exploration explore(const Implementation& implementation, const Search& search, const Pace& pace) {
-  const random::Features allowed = allowed_features(implementation);
+Exploration explore(const Implementation& implementation, const Search& search, const Pace& pace,
+                    const std::function<void(Discovery)>& found) {
   const Supervisor supervisor;
-  std::mutex mutex;
-  std::optional<Discovery> discovery;
-  const size_t tried =
-      run_tasks(implementation, pace, search.count, [&](Adapter& adapter, size_t number) {
-        const uint64_t index = search.first + number;
-        Result result =
-            try_checkpoint(adapter, random::random_checkpoint(search.seed, index, allowed),
-                           fmt::format("explore-{}-{}", search.seed, index));
-        if (!is_failure(result.outcome.verdict)) return true;
-        const std::scoped_lock lock(mutex);
-        if (!discovery || index < discovery->index) {
-          discovery = {.index = index, .result = std::move(result)};
-        }
-        return false;
-      });
-  if (discovery) shrink_discovery(implementation, search, allowed, *discovery);
-  return {tried, std::move(discovery)};
+  return Explorer(implementation, search, pace).run(found);
 }
 
 }  // namespace ptspec::runner

@@ -41,6 +41,15 @@ class Explore(RunnerTest):
     def test_the_diagnosis_holds_on_the_least_tensor(self):
         self.assertIn("ignoring the neg bit", self.discover(*faulty("ignores-neg"))[0])
 
+    def test_keep_going_finds_each_failure_once(self):
+        faults = faulty("ignores-strides skips-int64 lacks-newobj lacks-setitem")
+        result = testing.ptspec("explore", "--keep-going", "--count=80", *faults, cwd=self.scratch)
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertRegex(result.stdout, r"4 distinct failures in 80 checkpoints .* \d+ repeats")
+        self.assertEqual(len(list(self.scratch.glob("explore-*.pt"))), 4)
+        avoided = result.stdout.rpartition("--unsupported ")[2].strip().split(",")
+        self.assertLessEqual({"strided", "int64"}, set(avoided))
+
     def test_our_own_reader_and_writer_pass(self):
         self.succeed("explore", "--count=100", "--reader", f"{OURS} tensors", cwd=self.scratch)
         writer = OURS + " write {} -o {out}"
