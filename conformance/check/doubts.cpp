@@ -14,12 +14,16 @@
 namespace ptspec::rules {
 namespace {
 
+bool is_ordinary_use(const Graph& graph, Ref storage, DType dtype) {
+  return info(dtype).route == Route::V2 &&
+         graph.get<Storage>(storage).data->size() % info(dtype).itemsize == 0;
+}
+
 bool is_ordinary_node(const Graph& graph, Ref ref) {
-  if (const auto* tensor = graph.get_if<Tensor>(ref)) {
-    const DTypeInfo& facts = info(tensor->dtype);
-    return facts.route == Route::V2 &&
-           graph.get<Storage>(tensor->storage).data->size() % facts.itemsize == 0;
-  }
+  if (const auto* tensor = graph.get_if<Tensor>(ref))
+    return is_ordinary_use(graph, tensor->storage, tensor->dtype);
+  if (const auto* typed = graph.get_if<TypedStorage>(ref))
+    return is_ordinary_use(graph, typed->storage, typed->dtype);
   if (const auto* parameter = graph.get_if<Parameter>(ref)) return !parameter->state;
   if (const auto* object = graph.get_if<Object>(ref)) {
     return graph.is_global(object->callable, "collections", "OrderedDict") &&
