@@ -55,8 +55,9 @@ def twin_id(name: str) -> str:
 
 
 def twin(name: str, expression: str, *edits: Edit) -> None:
-    changes = {"id": twin_id(name), "expression": expression, "edits": list(edits)}
-    topic.cases.append(dataclasses.replace(ORIGINALS[name], **changes))  # type: ignore[arg-type]
+    case = dataclasses.replace(ORIGINALS[name], expression=expression, edits=list(edits))
+    case.id = twin_id(name)
+    topic.cases.append(case)
 
 
 def in_carrier(case: Case) -> str:
@@ -185,7 +186,8 @@ twin(
 )
 twin("zip/data-like-padding", floats_of(b"ZZZZFB\x02\x00ZZ"))
 twin("legacy/data-like-a-zip", floats_of(b"PK\x03\x04PK\x05\x06" + bytes(18)))
-twin("zip/every-padding", flanked("**{f't{n}': torch.arange(n, 2. * n) for n in range(1, 33)}"))
+# After 16 floats the padding is 0, and it is 63 after 32, where the keys have two digits.
+twin("zip/every-padding", flanked("**{f't{n}': torch.arange(n, 2. * n) for n in range(16, 49)}"))
 DEFLATED = rezip("data/1 was deflated", altered("data/1", method=DEFLATE))
 twin("zip/deflated-view", carrier(f"{ramp(20000)}[19000:19006]"), DEFLATED)
 twin(
