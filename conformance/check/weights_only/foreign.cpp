@@ -2,6 +2,7 @@
 // All that counts is the class of the result, since BUILD needs that class to be allowed too.
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -42,8 +43,9 @@ std::string look_up(std::span<const Row> table, std::string_view key) {
   return found != table.end() ? std::string(found->second) : "";
 }
 
-// "" stands for a class that the file names, or that nothing tells.
-std::string class_of_result(const std::string& callable, std::string_view first_text) {
+// Absent when the callable is taken for the class. "" stands for a class that nothing tells.
+std::optional<std::string> class_of_result(const std::string& callable,
+                                           std::string_view first_text) {
   if (callable == "numpy.dtype") {
     std::string kind = look_up(kDTypeClasses, first_text);
     if (kind.empty()) kind = look_up(kDTypeClasses, first_text.substr(0, 1));
@@ -52,7 +54,14 @@ std::string class_of_result(const std::string& callable, std::string_view first_
   if (callable == "numpy.random._pickle.__bit_generator_ctor")
     return look_up(kBitGenerators, first_text);
   const std::string made = look_up(kFactories, callable);
-  return made.empty() ? callable : made;
+  return made.empty() ? std::nullopt : std::optional(made);
+}
+
+// It shares the class's name, which may be long.
+Ref instance_of(Heap& heap, Ref cls) {
+  Value instance = heap[cls];
+  instance.type = Type::Instance;
+  return heap.add(instance);
 }
 
 bool is_named_global(const Heap& heap, Ref ref) {
@@ -73,11 +82,11 @@ Ref call_foreign(Heap& heap, Ref function, Arguments args) {
     return heap.add_foreign(Type::Global, heap.text(args[0]) + "." + heap.text(args[1]));
   }
   if (name == "copyreg._reconstructor" && !args.empty() && is_named_global(heap, args[0])) {
-    return heap.add_foreign(Type::Instance, heap.text(args[0]));
+    return instance_of(heap, args[0]);
   }
   const bool has_text = !args.empty() && heap.type(args[0]) == Type::Str;
-  return heap.add_foreign(
-      Type::Instance, class_of_result(name, has_text ? std::string_view(heap.text(args[0])) : ""));
+  const auto made = class_of_result(name, has_text ? std::string_view(heap.text(args[0])) : "");
+  return made ? heap.add_foreign(Type::Instance, *made) : instance_of(heap, function);
 }
 
 std::string describe_target(const Heap& heap, Ref object) {

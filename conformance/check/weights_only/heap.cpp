@@ -39,7 +39,7 @@ Ref Heap::add_text(Type type, std::string_view text) {
 }
 
 Ref Heap::add_foreign(Type type, std::string_view name) {
-  spend(name.size() / 64);
+  spend(name.size() / 4);
   return add({.type = type, .role = Role::Foreign, .number = keep(texts_, std::string(name))});
 }
 

@@ -191,6 +191,13 @@ class Limits(TestCase):
         body = b"}(" + keys + b"h\1N" * 20_000 + b"u"
         self.assert_cheap(forge.checkpoint(body), most_output=20 * MIB)
 
+    def test_a_long_class_name_many_times(self):
+        body = b"cm\n" + b"C" * MIB + b"\nq\0" + b"0](" + b"h\0)\x81" * 2000 + b"e"
+        (self.scratch / "in.pt").write_bytes(forge.checkpoint(body))
+        self.assertIn(
+            "valid", self.succeed("check", self.scratch / "in.pt", preexec_fn=capped)[:200]
+        )
+
     def test_many_mappings_from_one_list(self):
         pairs = b"ccollections\nOrderedDict\nq\0](K\0N\x86" + b"2" * 20_000 + b"e\x85q\1"
         body = pairs + b"00](" + b"h\0h\1R" * 20_000 + b"e"
