@@ -26,16 +26,24 @@ std::filesystem::path executable_folder() {
 
 std::filesystem::path source_folder() { return PTSPEC_CHECKOUT; }
 
+std::filesystem::path shipped_file(const std::filesystem::path& name) {
+  const std::filesystem::path installed = executable_folder().parent_path() / "share/ptspec" / name;
+  for (const std::filesystem::path& path : {installed, source_folder() / name}) {
+    std::error_code ignored;
+    if (std::filesystem::exists(path, ignored)) return path;
+  }
+  throw Error::io("found no " + installed.string() + "; unpack or install ptspec whole");
+}
+
 std::filesystem::path find_folder() {
   const char* named = std::getenv("PTSPEC_CORPUS");
   if (named != nullptr && *named != '\0') return std::filesystem::absolute(named);
-  const std::filesystem::path installed = executable_folder().parent_path() / "share/ptspec/corpus";
-  for (const std::filesystem::path& folder : {installed, source_folder() / "corpus"}) {
-    std::error_code ignored;
-    if (std::filesystem::exists(folder / "manifest.json", ignored)) return folder;
+  try {
+    return shipped_file("corpus/manifest.json").parent_path();
+  } catch (const Error& error) {
+    throw Error::io(error.finding().message +
+                    ", or set PTSPEC_CORPUS to the folder that holds manifest.json");
   }
-  throw Error::io("found no corpus in " + installed.string() +
-                  "; set PTSPEC_CORPUS to the folder that holds manifest.json");
 }
 
 }  // namespace ptspec::corpus

@@ -10,4 +10,7 @@ std::filesystem::path executable_folder();
 // The checkout that this program was built from. It need not exist any more.
 std::filesystem::path source_folder();
 
+// A file that is installed in share/ptspec, by its place in the checkout. Throws Error::io.
+std::filesystem::path shipped_file(const std::filesystem::path& name);
+
 }  // namespace ptspec::corpus

@@ -12,6 +12,7 @@
 #include "reference/io/file.h"
 #include "reference/load.h"
 #include "reference/support/text.h"
+#include "reference/torch/value_reader.h"
 #include "reference/torch/values.h"
 
 namespace ptspec::corpus {
@@ -20,14 +21,17 @@ namespace {
 constexpr uint64_t kLongestHex = 2048;
 constexpr uint64_t kLargestDescribed = uint64_t{256} * 1024;
 
-ExpectedTensor values_of(const Graph& graph, const Tensor& tensor) {
+ExpectedTensor values_of(const Graph& graph, const Tensor& tensor, StorageCache& cache) {
   ExpectedTensor row{.dtype = std::string(to_string(tensor.dtype)), .shape = tensor.size};
   if (logical_size(tensor) <= kLongestHex) row.hex.emplace();
   Sha256 digest;
-  stream_values(graph, tensor, [&](std::string_view chunk) {
-    digest.update(chunk);
-    if (row.hex) *row.hex += to_hex(chunk);
-  });
+  stream_values(
+      graph, tensor,
+      [&](std::string_view chunk) {
+        digest.update(chunk);
+        if (row.hex) *row.hex += to_hex(chunk);
+      },
+      &cache);
   row.sha256 = digest.hex_digest();
   return row;
 }
@@ -46,7 +50,8 @@ Answer rows_of(const Checkpoint& checkpoint) {
     if (values.try_emplace(found.dense).second) distinct.push_back(found.dense);
   }
   check_expansion(all.graph, distinct);
-  for (const Tensor* tensor : distinct) values[tensor] = values_of(all.graph, *tensor);
+  StorageCache cache;
+  for (const Tensor* tensor : distinct) values[tensor] = values_of(all.graph, *tensor, cache);
 
   std::vector<FoundTensor> plain = list_tensors(checkpoint.graph, checkpoint.root);
   std::ranges::sort(plain, comes_before);
@@ -78,6 +83,10 @@ void add_details(MadeCase& made, const Checkpoint& checkpoint, const BlobPtr& fi
   const rules::Judgement judgement = rules::check(file);
   made.item.sha256 = checksum_of(*file);
   made.item.canonical = judgement.canonical;
+  if (const std::optional<Finding>& failure = judgement.torch_load.failure) {
+    made.item.torch_loads = false;
+    made.item.fault = "torch.load fails on it: " + failure->message;
+  }
   made.item.weights_only = judgement.weights_only;
   if (is_small(checkpoint, *file)) made.answer.description = description::dump(checkpoint);
 }

@@ -17,7 +17,7 @@ struct MadeCase {
 
 enum class Detail : uint8_t {
   Rows,   // Enough to judge a reader: features, tier, size and rows.
-  Whole,  // Also the checksum, `canonical`, `weights_only` and, for a small file, the description.
+  Whole,  // Also the checksum, what `check` tells and, for a small file, the description.
 };
 
 // Streams the storages, so memory does not grow with them. Throws what load() throws, and for a

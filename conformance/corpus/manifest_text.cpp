@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 #include <vector>
 
@@ -52,10 +51,8 @@ class Lines {
 // that the adapter protocol allows for them.
 ordered_json step_json(const PathElement& step) {
   if (step.is_integer) {
-    int64_t number = 0;
-    const auto result =
-        std::from_chars(step.text.data(), step.text.data() + step.text.size(), number);
-    return result.ec == std::errc() ? ordered_json(number) : ordered_json{{"int", step.text}};
+    const ordered_json number = ordered_json::parse(step.text, nullptr, false);
+    return number.is_number_integer() ? number : ordered_json{{"int", step.text}};
   }
   std::string text;
   std::string_view rest = step.text;
@@ -132,10 +129,10 @@ std::string case_text(const MadeCase& made) {
   const ordered_json fields = shared_fields(made.item);
   for (const auto& field : fields.items()) lines.field(field.key(), compact(field.value()));
   lines.list("tensors", answer.tensors, row_json);
-  if (!answer.object_tensors.empty()) lines.list("object_tensors", answer.object_tensors, row_json);
   lines.field("description", answer.description.empty()
                                  ? "null"
                                  : compact(ordered_json::parse(answer.description)));
+  if (!answer.object_tensors.empty()) lines.list("object_tensors", answer.object_tensors, row_json);
   if (!answer.extents.empty()) {
     lines.list("extents", answer.extents, [](const auto& extent) {
       return ordered_json{{"offset", extent.first}, {"hex", extent.second}};

@@ -19,7 +19,7 @@ endforeach()
 
 add_library(oracle_worker OBJECT worker_main.cpp)
 ptspec_compile_options(oracle_worker)
-target_link_libraries(oracle_worker PRIVATE ptspec_oracle ptspec_python_api)
+target_link_libraries(oracle_worker PRIVATE ptspec_corpus ptspec_oracle ptspec_python_api)
 ptspec_add_for_each_python(ptspec-oracle oracle_worker)
 
 add_subdirectory(differential)

@@ -8,8 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "conformance/corpus/generated.h"
 #include "conformance/description/description.h"
 #include "conformance/oracle/oracle.h"
+#include "reference/load.h"
 
 namespace ptspec::oracle {
 namespace {
@@ -19,6 +21,9 @@ constexpr std::string_view kUsage = R"(Usage: ptspec-oracle run SCRIPT [ARGS]
 Runs a Python script with real torch and the module ptspec_oracle:
   describe(obj, profile="") -> str    the description of a live object, with its data
   materialise(description) -> object  the live object; imports and calls what it names
+  features(path_or_bytes) -> tuple    the feature tags of a file
+  tier_of(features) -> str            the highest of their tiers
+  store(drafts, folder, docs, torch, preamble) -> int    the last step of `corpus generate`
 
 Example:
   echo 'import torch, ptspec_oracle; print(ptspec_oracle.describe(torch.ones(2)))' > ones.py
@@ -56,13 +61,43 @@ PyObject* materialise_function(PyObject* /*module*/, PyObject* text) {
   });
 }
 
+PyObject* features_function(PyObject* /*module*/, PyObject* argument) {
+  return raising_value_error([&] {
+    const py::Object given = py::Object::borrow(argument);
+    const BlobPtr file = PyBytes_Check(argument) ? memory_blob(given.as_bytes())
+                                                 : open_checkpoint_file(given.as_text());
+    LoadReport report;
+    const Checkpoint checkpoint = load(file, {.report = &report});
+    return py::convert(tags::of_file(checkpoint, report, *file));
+  });
+}
+
+PyObject* tier_function(PyObject* /*module*/, PyObject* names) {
+  return raising_value_error([&] {
+    tags::Features found;
+    for (const py::Object& name : py::Object::borrow(names).items()) found.insert(name.as_text());
+    return py::str(to_string(tags::tier_of(found)));
+  });
+}
+
+PyObject* store_function(PyObject* /*module*/, PyObject* args) {
+  return raising_value_error([&] {
+    const std::vector<py::Object> given = py::Object::borrow(args).items();
+    const auto text = [&](size_t index) { return given.at(index).as_text(); };
+    return py::convert(corpus::store_generated({text(0), text(2), text(3), text(4)}, text(1)));
+  });
+}
+
 PyObject* create_module() {
   // The C API takes every kind of function as a PyCFunction, and tells them apart by their flags.
   const auto describe =
       reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(describe_function));
-  static std::array<PyMethodDef, 3> methods = {{
+  static std::array<PyMethodDef, 6> methods = {{
       {"describe", describe, METH_VARARGS | METH_KEYWORDS, "The description of a live object."},
       {"materialise", materialise_function, METH_O, "The live object of a description."},
+      {"features", features_function, METH_O, "The feature tags of a file."},
+      {"tier_of", tier_function, METH_O, "The highest tier among feature tags."},
+      {"store", store_function, METH_VARARGS, "Makes a folder hold the generated cases."},
       {},
   }};
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "ptspec_oracle", nullptr, -1,

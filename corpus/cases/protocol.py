@@ -135,6 +135,7 @@ valid(
     {'a': torch.arange(1., 4.), 'x': Arguments(), 'b': torch.arange(4., 9.)}
     """,
     "Lacks NEWOBJ_EX, or pops two operands for it.",
+    features="unknown-classes",  # The file names none, but users' declarations rely on the tag.
     protocol=4,
     rules="pickle.reduce",
 )

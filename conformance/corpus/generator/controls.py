@@ -6,8 +6,8 @@ import dataclasses
 from typing import Any
 
 from conformance.corpus.generator.case import Case, Options
-from conformance.corpus.generator.features import TIERS
 
+TIERS = ("core", "extended", "exotic")
 PLAINEST = "valid/plain/carrier"
 # What the plainest carrier has. Every reader is taken to support these.
 BASE = frozenset({"zip", "protocol-2", "float32"})

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import filecmp
 import fnmatch
-import hashlib
 import json
 import logging
 import shutil
@@ -16,30 +14,19 @@ import warnings
 from pathlib import Path
 from typing import Any, Iterator
 
+import ptspec_oracle
 import torch
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
 
-from conformance.corpus.generator.build import (  # noqa: E402
-    TORCH,
-    VERSION,
-    Built,
-    as_written,
-    to_json,
-)
+from conformance.corpus.generator.build import TORCH, WRITER, build  # noqa: E402
 from conformance.corpus.generator.case import SOURCES, Case, all_cases  # noqa: E402
-from conformance.corpus.generator.controls import controls  # noqa: E402
-from conformance.corpus.generator.features import FEATURES  # noqa: E402
+from conformance.corpus.generator.controls import TIERS, controls  # noqa: E402
+from conformance.corpus.generator.draft import as_written  # noqa: E402
 from conformance.corpus.generator.judge import Judge  # noqa: E402
 from conformance.corpus.generator.releases import UPCOMING, released  # noqa: E402
 from conformance.corpus.generator.saving import PREAMBLE  # noqa: E402
-
-_GENERATED_FOLDERS = ("valid", "invalid", "either", "on-demand")
-_WRITTEN_BY_HAND = ("README.md", "LICENSE", "manifest.schema.json", "case.schema.json")
-# The fields that the manifest leaves out, and those that depend on the rest of the corpus.
-_ANSWER = ("tensors", "object_tensors", "description", "extents")
-_PLACE = ("version", "added", "control")
 
 Records = dict[str, dict[str, Any]]
 
@@ -65,8 +52,8 @@ def _kept(cases: list[Case], only: list[str], folder: Path, fresh: Path) -> Reco
         if not path.exists() or any(fnmatch.fnmatch(case.id, f"*{glob}*") for glob in only):
             continue
         record = json.loads(path.read_bytes())
-        if as_written(case).items() <= record.items():
-            records[case.id] = {k: v for k, v in record.items() if k not in _PLACE}
+        if as_written(case, WRITER).items() <= record.items():
+            records[case.id] = record
             if not case.on_demand:
                 (fresh / case.id).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(folder / f"{case.id}.pt", fresh / f"{case.id}.pt")
@@ -78,15 +65,16 @@ def _build(cases: list[Case], folder: Path, ptspec: str, problems: list[str]) ->
     with Judge() as judge:
         for case in cases:
             with _noting(case, problems):
-                built.append(Built(case, folder, ptspec))
-        verdicts = judge.verdicts([item.file for item in built])
-        for item in built:
-            if item.case.origin and item.case.expect == "either":
-                item.add_object_rows(judge.rows_of_recording(item.file))
-    for item, verdict in zip(built, verdicts):
-        with _noting(item.case, problems):
-            item.confirm(verdict)
-            records[item.case.id] = item.finish(verdict)
+                built.append(build(case, folder, ptspec))
+        verdicts = judge.verdicts([draft.file for draft, _ in built])
+        for draft, _ in built:
+            if draft.case.origin and draft.case.expect == "either":
+                draft.add_object_rows(judge.rows_of_recording(draft.file))
+    for (draft, features), verdict in zip(built, verdicts):
+        with _noting(draft.case, problems):
+            draft.confirm(verdict)
+            tier = max(ptspec_oracle.tier_of(features), draft.case.tier, key=TIERS.index)
+            records[draft.case.id] = draft.record(verdict, tier, features)
     return records
 
 
@@ -99,24 +87,15 @@ def _broken_promises(cases: list[Case], records: Records) -> Iterator[str]:
             yield f"{case.id}: its control, {case.control}, is no valid case"
 
 
-def _write_index(cases: list[Case], records: Records, folder: Path) -> None:
-    """Writes the JSON file of each case, and the manifest."""
+def _write_records(cases: list[Case], records: Records, folder: Path) -> None:
+    """Adds what depends on the other cases, and leaves each record beside its file."""
     control_of, earlier = controls(cases, records), released()
-    lists: dict[str, list[Any]] = {"features": FEATURES, "cases": [], "on_demand": []}
     for case in cases:
-        entry = {k: v for k, v in records[case.id].items() if k not in _ANSWER}
-        entry["added"] = earlier[case.id].release if case.id in earlier else UPCOMING
-        if case.id in control_of:
-            entry["control"] = control_of[case.id]
-        fields = {"version": VERSION, **entry, **records[case.id]}
-        text = to_json(fields, ("tensors", "object_tensors", "extents"))
-        path = folder / _json_name(case)
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(text, encoding="ascii")
-        entry["json_sha256"] = hashlib.sha256(text.encode()).hexdigest()
-        lists["on_demand" if case.on_demand else "cases"].append(entry)
-    manifest = {"version": VERSION, "torch": TORCH, "preamble": PREAMBLE, **lists}
-    (folder / "manifest.json").write_text(to_json(manifest, tuple(lists)), encoding="ascii")
+        added = earlier[case.id].release if case.id in earlier else UPCOMING
+        record = {**records[case.id], "added": added, "control": control_of.get(case.id, "")}
+        path = folder / f"{case.id}.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(record))
 
 
 def _generate(fresh: Path, folder: Path, ptspec: str, only: list[str] | None) -> list[str]:
@@ -127,37 +106,8 @@ def _generate(fresh: Path, folder: Path, ptspec: str, only: list[str] | None) ->
     records |= _build([case for case in cases if case.id not in records], fresh, ptspec, problems)
     problems = problems or list(_broken_promises(cases, records))
     if not problems:
-        _write_index(cases, records, fresh)
+        _write_records(cases, records, fresh)
     return problems
-
-
-def _listed_files(folder: Path) -> set[Path]:
-    """The files that an earlier run wrote, by its manifest. No other is ours to remove."""
-    try:
-        manifest = json.loads((folder / "manifest.json").read_bytes())
-        names = {f"{case['id']}.{end}" for case in manifest["cases"] for end in ("pt", "json")}
-        names |= {f"on-demand/{Path(case['id']).name}.json" for case in manifest["on_demand"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
-    present = (path for name in _GENERATED_FOLDERS for path in (folder / name).rglob("*"))
-    return {path for path in present if path.relative_to(folder).as_posix() in names}
-
-
-def _install(fresh: Path, folder: Path) -> int:
-    """Makes `folder` hold the files of `fresh`, and counts those that changed."""
-    sources = {path.relative_to(fresh): path for path in fresh.rglob("*") if path.is_file()}
-    sources.update({Path(name): SOURCES.parent / name for name in _WRITTEN_BY_HAND})
-    stale = _listed_files(folder) - {folder / name for name in sources}
-    for path in stale:
-        path.unlink()
-    changed = len(stale)
-    for name, source in sources.items():
-        target = folder / name
-        if not (target.exists() and filecmp.cmp(source, target, shallow=False)):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
-            changed += 1
-    return changed
 
 
 def _obstacle(folder: Path) -> str:
@@ -178,7 +128,7 @@ def _run(folder: Path, ptspec: str, only: list[str] | None) -> int:
         if problems := _generate(Path(scratch), folder, ptspec, only):
             print(*problems, "ptspec: the corpus was left as it was", sep="\n", file=sys.stderr)
             return 1
-        changed = _install(Path(scratch), folder)
+        changed = ptspec_oracle.store(scratch, str(folder), str(SOURCES.parent), TORCH, PREAMBLE)
     print(f"generated the corpus in {folder}; {changed} files changed")
     return 0
 
@@ -199,7 +149,7 @@ def main() -> int:
     logging.disable(logging.WARNING)
     try:
         return _run(arguments.folder, arguments.ptspec, arguments.only)
-    except OSError as error:
+    except (OSError, ValueError) as error:
         print(f"ptspec: cannot write the corpus: {error}", file=sys.stderr)
         return 2
 

@@ -5,9 +5,11 @@ There, the classes of a case are unknown, and no import has widened what weights
 
 from __future__ import annotations
 
+import inspect
 import multiprocessing
 import pickle
 import types
+import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,24 +29,32 @@ class Verdict(NamedTuple):
     object_rows: list[dict[str, Any]]
 
 
-def _load(path: Path, weights_only: bool) -> tuple[Any, str]:
-    mmap = path.stat().st_size > _MMAP_ABOVE
+def load(path: Path, weights_only: bool = False, **more: Any) -> tuple[Any, str]:
+    """The object, or else the error."""
+    known = inspect.signature(torch.load).parameters
+    newer = {
+        "weights_only": weights_only,
+        "mmap": path.stat().st_size > _MMAP_ABOVE and zipfile.is_zipfile(path),
+    }
+    more.update({name: value for name, value in newer.items() if name in known})
     try:
-        return torch.load(path, map_location="cpu", weights_only=weights_only, mmap=mmap), ""
+        return torch.load(str(path), map_location="cpu", **more), ""
     except Exception as error:
         # A failed load leaves its sparse tensors for the next one to trip over.
-        torch._utils._sparse_tensors_to_validate.clear()
+        getattr(torch._utils, "_sparse_tensors_to_validate", []).clear()
         return None, f"{type(error).__name__}: {error}"
+
+
+def verdict_on(path: Path, weights_only: bool) -> Verdict:
+    """Runs whatever the file names."""
+    value, error = load(path)
+    return Verdict(weights_only, None if error else rows(value), error, object_rows(value))
 
 
 def _judge(paths: list[Path]) -> list[Verdict]:
     # The restricted loads come first, because the others import what the files name.
-    restricted = [not _load(path, weights_only=True)[1] for path in paths]
-    loads = (_load(path, weights_only=False) for path in paths)
-    return [
-        Verdict(allowed, None if error else rows(value), error, object_rows(value))
-        for allowed, (value, error) in zip(restricted, loads)
-    ]
+    restricted = [not load(path, weights_only=True)[1] for path in paths]
+    return [verdict_on(path, allowed) for path, allowed in zip(paths, restricted)]
 
 
 def _rows_with_stand_ins(path: Path) -> list[dict[str, Any]]:

@@ -6,14 +6,13 @@ It asks Python what each value is, where a reader of files has to go by the form
 import collections
 import copyreg
 import functools
-import hashlib
 import sys
 import types
 from typing import Any, Deque, Dict, Iterator, List, NamedTuple, Set, Tuple
 
 import torch
 
-from conformance.corpus.generator.rows import HEX_LIMIT, dtype_name, is_dense, logical_bytes
+from conformance.corpus.generator.rows import dtype_name, is_dense, logical_bytes, make_row
 
 ITEM, MEMBER, ATTRIBUTE, UNNAMED = "item", "member", "attribute", "unnamed"
 REGISTRIES = ("_parameters", "_buffers", "_modules")
@@ -192,9 +191,7 @@ def row_of(path: Path, value: Any, zeroed: bool) -> Dict[str, Any]:
     else:
         data, dtype = logical_bytes(value), dtype_name(value.dtype)
         data = bytes(len(data)) if zeroed else data
-    row = {"path": list(path), "dtype": dtype, "shape": list(value.shape)}
-    row["sha256"] = hashlib.sha256(data).hexdigest()
-    return {**row, "hex": data.hex()} if len(data) <= HEX_LIMIT else row
+    return make_row(path, dtype, value.shape, data)
 
 
 def object_rows(root: Any, protocol: int = 2, zeroed: bool = False) -> List[Dict[str, Any]]:

@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
+import ctypes
 import hashlib
-from typing import Any, Iterator
+import re
+from typing import Any, Iterable, Iterator
 
 import torch
 
 # A longer tensor is given by its checksum alone.
 HEX_LIMIT = 2048
+_LAZY = getattr(torch.nn.parameter, "UninitializedTensorMixin", ())
 
 
 def is_dense(value: Any) -> bool:
-    return (
-        isinstance(value, torch.Tensor)
-        and not torch.nn.parameter.is_lazy(value)
-        and value.layout == torch.strided
-        and not (value.is_meta or value.is_quantized or value.is_nested or is_wrapper(value))
+    if not isinstance(value, torch.Tensor) or isinstance(value, _LAZY):
+        return False
+    # An older release lacks some of these forms.
+    other_form = any(
+        getattr(value, f"is_{form}", False) for form in ("meta", "quantized", "nested")
     )
+    return value.layout == torch.strided and not other_form and not _is_wrapper(value)
 
 
-def is_wrapper(tensor: torch.Tensor) -> bool:
-    return type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+def _is_wrapper(tensor: torch.Tensor) -> bool:
+    dispatchers = [
+        getattr(kind, "__torch_dispatch__", None) for kind in (type(tensor), torch.Tensor)
+    ]
+    return dispatchers[0] is not dispatchers[1]
 
 
 def dtype_name(dtype: torch.dtype) -> str:
@@ -44,27 +51,43 @@ def walk(value: Any, path: tuple = (), inside: tuple = ()) -> Iterator[tuple[tup
 
 
 def logical_bytes(tensor: torch.Tensor) -> bytes:
-    tensor = tensor.detach().resolve_conj().resolve_neg()
-    if tensor.numel() == 0:
-        return b""
-    # As a view of bytes, because torch cannot copy every dtype.
+    tensor = tensor.detach().cpu()
+    if hasattr(tensor, "resolve_conj"):
+        tensor = tensor.resolve_conj().resolve_neg()
     width = tensor.element_size()
-    view = torch.empty(0, dtype=torch.uint8).set_(
-        tensor.untyped_storage(),
-        tensor.storage_offset() * width,
-        [*tensor.shape, width],
-        [*(stride * width for stride in tensor.stride()), 1],
-    )
-    return bytes(view.reshape(-1).contiguous().numpy())
+    length = tensor.numel() * width
+    if length == 0:
+        return b""
+    if hasattr(tensor, "untyped_storage"):
+        # As a view of bytes, because torch cannot copy every dtype.
+        tensor = torch.empty(0, dtype=torch.uint8, device="cpu").set_(
+            tensor.untyped_storage(),
+            tensor.storage_offset() * width,
+            [*tensor.shape, width],
+            [*(stride * width for stride in tensor.stride()), 1],
+        )
+    tensor = tensor.contiguous()
+    return bytes((ctypes.c_char * length).from_address(tensor.data_ptr()))
+
+
+def _portable(step: Any) -> Any:
+    """The protocol's forms for the two things that few JSON libraries read."""
+    if isinstance(step, str):
+        return re.sub("[\ud800-\udfff]", "\ufffd", step)
+    return step if -(2**63) <= step < 2**64 else {"int": str(step)}
+
+
+def make_row(path: Iterable[Any], dtype: str, shape: Iterable[int], data: bytes) -> dict[str, Any]:
+    row = {"path": [_portable(step) for step in path], "dtype": dtype, "shape": list(shape)}
+    row["sha256"] = hashlib.sha256(data).hexdigest()
+    return {**row, "hex": data.hex()} if len(data) <= HEX_LIMIT else row
+
+
+def row_of(path: Iterable[Any], tensor: torch.Tensor, zeroed: bool = False) -> dict[str, Any]:
+    data = bytes(tensor.nbytes) if zeroed else logical_bytes(tensor)
+    return make_row(path, dtype_name(tensor.dtype), tensor.shape, data)
 
 
 def rows(root: Any, zeroed: bool = False) -> list[dict[str, Any]]:
     """With `zeroed`, the rows of a file that was saved without its data."""
-    found = []
-    for path, value in walk(root):
-        if is_dense(value):
-            data = bytes(value.nbytes) if zeroed else logical_bytes(value)
-            row = {"path": list(path), "dtype": dtype_name(value.dtype), "shape": list(value.shape)}
-            row["sha256"] = hashlib.sha256(data).hexdigest()
-            found.append({**row, "hex": data.hex()} if len(data) <= HEX_LIMIT else row)
-    return found
+    return [row_of(path, value, zeroed) for path, value in walk(root) if is_dense(value)]

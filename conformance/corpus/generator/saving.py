@@ -28,21 +28,34 @@ from torch import nn
 
 
 @contextlib.contextmanager
-def evaluated(expression: str) -> Iterator[Any]:
-    """The value of the last statement. Meanwhile, the classes it defines live in __main__."""
+def executed(source: bytes | ast.Module, name: str) -> Iterator[dict[str, Any]]:
+    """The names that the preamble and `source` define. Meanwhile, they are those of __main__."""
     script = types.ModuleType("__main__")
-    *statements, last = ast.parse(PREAMBLE + expression).body
-    if not isinstance(last, ast.Expr):
-        raise ValueError("the last statement must be the object to save")
     real, sys.modules["__main__"] = sys.modules["__main__"], script
     extensions = vars(copyreg)["_extension_registry"]
     try:
-        exec(compile(ast.Module(statements, []), "<case>", "exec"), vars(script))
-        yield eval(compile(ast.Expression(last.value), "<case>", "eval"), vars(script))
+        for line in PREAMBLE.splitlines():
+            with contextlib.suppress(ImportError):  # A user's Python need not have numpy.
+                exec(line, vars(script))
+        if isinstance(source, bytes):
+            script.__file__ = name
+        exec(compile(source, name, "exec", dont_inherit=True), vars(script))
+        yield vars(script)
     finally:
         sys.modules["__main__"] = real
-        for name, code in list(extensions.items()):
-            copyreg.remove_extension(name[0], name[1], code)
+        for key, code in list(extensions.items()):
+            copyreg.remove_extension(key[0], key[1], code)
+
+
+@contextlib.contextmanager
+def evaluated(expression: str, name: str = "<case>") -> Iterator[Any]:
+    """The value of the last statement."""
+    statements = ast.parse(expression, name)
+    last = statements.body.pop() if statements.body else None
+    if not isinstance(last, ast.Expr):
+        raise ValueError("the last statement must be the object to save")
+    with executed(statements, name) as names:
+        yield eval(compile(ast.Expression(last.value), name, "eval"), names)
 
 
 # Neither in the order of first use nor of one length, so that text order, numeric order and
@@ -52,7 +65,7 @@ _ADDRESSES = (94558312204480, 140213377615872, 94558311032064, 94558312979712)
 
 @contextlib.contextmanager
 def _pinned_addresses() -> Iterator[None]:
-    """Gives storages the same addresses in every run: legacy files and torch 1.6 write them."""
+    """Gives storages the same addresses in every run: legacy files and old releases write them."""
     order: dict[int, int] = {}
 
     def pinning(real: Any) -> property:
@@ -62,7 +75,7 @@ def _pinned_addresses() -> Iterator[None]:
 
         return property(address)
 
-    untyped = getattr(torch, "UntypedStorage", None)
+    untyped = getattr(torch, "UntypedStorage", None) or getattr(torch, "_UntypedStorage", None)
     with contextlib.ExitStack() as stack:
         for kind in [untyped] if untyped else torch._storage_classes:
             if hasattr(kind, "_cdata"):
@@ -79,7 +92,7 @@ def _stub_source(kind: type) -> tuple[list[str], int, str]:
 def pinned(options: Options) -> Iterator[None]:
     """Fixes what torch would take from this process and this machine. Save and describe inside."""
     with contextlib.ExitStack() as stack:
-        if options.legacy or torch.__version__.startswith("1.6."):
+        if options.legacy or torch.__version__.startswith(("1.6.", "1.7.", "1.8.")):
             stack.enter_context(_pinned_addresses())
             source = "torch.serialization.get_source_lines_and_file"
             stack.enter_context(mock.patch(source, _stub_source))
