@@ -8,6 +8,7 @@ target_link_libraries(ptspec PRIVATE
   ptspec_compare
   ptspec_corpus
   ptspec_description
+  ptspec_golden
   ptspec_inspect
   ptspec_runner
   ptspec_support

@@ -1,4 +1,4 @@
-#include "conformance/corpus/corpus.h"
+#include "conformance/cli/corpus.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "conformance/cli/commands.h"
-#include "conformance/corpus/export.h"
+#include "conformance/corpus/generated.h"
 #include "conformance/corpus/locate.h"
 #include "conformance/corpus/verify.h"
 #include "reference/support/error.h"
@@ -18,37 +18,9 @@
 namespace ptspec::cli {
 namespace {
 
-struct CaseFilter {
-  std::vector<std::string> only;
-  std::vector<std::string> tiers;
-  std::vector<std::string> features;
-};
-
-void add_filter_options(Command& command, CaseFilter& filter) {
-  command
-      .option("--only", "PATTERN", filter.only, "An id glob, tier:NAME, feature:NAME or rule:NAME")
-      .option("--tier", "NAME", filter.tiers, "Only this tier: core, extended or exotic")
-      .option("--feature", "NAME", filter.features, "Only cases that have this feature");
-}
-
 std::vector<std::string> tagged_patterns(const char* tag, std::vector<std::string> names) {
   for (std::string& name : names) name.insert(0, tag);
   return names;
-}
-
-// Repeating an option widens the choice, and each different option narrows it.
-std::vector<corpus::Case> filtered_cases(corpus::Corpus all, const CaseFilter& filter) {
-  all.cases.insert(all.cases.end(), all.on_demand.begin(), all.on_demand.end());
-  std::vector<corpus::Case> chosen = all.cases;
-  for (const auto& patterns : {filter.only, tagged_patterns("tier:", filter.tiers),
-                               tagged_patterns("feature:", filter.features)}) {
-    const std::vector<const corpus::Case*> matching = all.select(patterns);
-    std::erase_if(chosen, [&](const corpus::Case& item) {
-      return std::ranges::find(matching, item.id, &corpus::Case::id) == matching.end();
-    });
-  }
-  if (chosen.empty()) throw Error::usage("no case matches all of the options together");
-  return chosen;
 }
 
 void print_features(const corpus::Corpus& all) {
@@ -65,39 +37,18 @@ struct CorpusListOptions {
 };
 
 int list_cases(const CorpusListOptions& options) {
-  const corpus::Corpus all = corpus::open();
+  const corpus::Corpus all = options.filter.open_corpus();
   if (options.features) {
     print_features(all);
     return kExitFine;
   }
-  const std::vector<corpus::Case> chosen = filtered_cases(all, options.filter);
+  const std::vector<corpus::Case> chosen = options.filter.choose_from(all);
   const auto is_kept = [&](const corpus::Case& item) { return all.find(item.id) != nullptr; };
   const bool show_large = options.large || std::ranges::none_of(chosen, is_kept);
   for (const corpus::Case& item : chosen) {
     if (!show_large && !is_kept(item)) continue;
     fmt::print("{:<46} {:<9} {}\n", item.id, to_string(item.tier), printable(item.catches));
   }
-  return kExitFine;
-}
-
-struct CorpusExportOptions {
-  CaseFilter filter;
-  std::string folder;
-  bool large = false;
-};
-
-int export_cases(const CorpusExportOptions& options) {
-  if (options.folder.empty()) throw Error::usage("the folder's name is empty");
-  const corpus::Corpus all = corpus::open();
-  const std::vector<corpus::Case> chosen = filtered_cases(all, options.filter);
-  size_t left = 0;
-  for (const corpus::Case& item : chosen) {
-    if (!options.large && all.find(item.id) == nullptr) ++left;
-  }
-  export_to(all, chosen, options.large ? corpus::Large::Make : corpus::Large::Leave,
-            options.folder);
-  fmt::print("exported {} cases to {}{}\n", chosen.size() - left, printable(options.folder),
-             left == 0 ? "" : fmt::format("; --large would make {} more", left));
   return kExitFine;
 }
 
@@ -116,6 +67,9 @@ int verify_cases(const std::string& folder) {
 
 // The generator is Python, and runs in the one program that has torch.
 int generate_cases(const std::string& folder) {
+  if (!folder.empty() && std::filesystem::exists(folder + "/manifest.json")) {
+    corpus::require_no_users_cases(corpus::open(folder));
+  }
   const std::filesystem::path source = corpus::source_folder();
   std::string oracle = corpus::executable_folder() / "ptspec-oracle";
   std::string script = source / "conformance/corpus/generator/generate.py";
@@ -134,31 +88,53 @@ void add_corpus_list(Command& parent) {
   auto options = std::make_shared<CorpusListOptions>();
   Command command = parent.subcommand("list", "List cases, each with the bug that it catches",
                                       "ptspec corpus list --tier core --feature strided");
-  add_filter_options(command, options->filter);
+  command.option("folder", "FOLDER", options->filter.folder, "The same as --corpus");
+  options->filter.add_to(command);
   command.flag("--large", options->large, "Also the cases over 4 GiB, which are made on demand")
       .flag("--features", options->features, "List the feature tags instead")
       .action([options] { return list_cases(*options); });
 }
 
-void add_corpus_export(Command& parent) {
-  auto options = std::make_shared<CorpusExportOptions>();
-  Command command = parent.subcommand("export", "Copy cases out, as a corpus of their own",
-                                      "ptspec corpus export testdata/ptspec --tier core");
-  command.option("folder", "FOLDER", options->folder, "A new or empty folder", Need::Required);
-  add_filter_options(command, options->filter);
-  command.flag("--large", options->large, "Also make the files over 4 GiB, which are mostly holes")
-      .action([options] { return export_cases(*options); });
-}
-
 }  // namespace
 
+void CaseFilter::add_to(Command& command) {
+  command
+      .option("--corpus", "FOLDER", folder, "Use this corpus, and not the shipped one",
+              Need::NotEmpty)
+      .option("--only", "PATTERN", only, "An id glob, tier:NAME, feature:NAME or rule:NAME")
+      .option("--tier", "NAME", tiers, "Only this tier: core, extended or exotic")
+      .option("--feature", "NAME", features, "Only cases that have this feature");
+}
+
+corpus::Corpus CaseFilter::open_corpus() const {
+  return folder ? corpus::open(*folder) : corpus::open();
+}
+
+std::vector<corpus::Case> CaseFilter::choose_from(corpus::Corpus all) const {
+  all.cases.insert(all.cases.end(), all.on_demand.begin(), all.on_demand.end());
+  std::vector<corpus::Case> chosen = all.cases;
+  for (const auto& patterns :
+       {only, tagged_patterns("tier:", tiers), tagged_patterns("feature:", features)}) {
+    const std::vector<const corpus::Case*> matching = all.select(patterns);
+    std::erase_if(chosen, [&](const corpus::Case& item) {
+      return std::ranges::find(matching, item.id, &corpus::Case::id) == matching.end();
+    });
+  }
+  if (chosen.empty()) throw Error::usage("no case matches all of the options together");
+  return chosen;
+}
+
 void add_corpus(Command& ptspec) {
-  Command command = ptspec.subcommand("corpus", "List, export, generate or verify the corpus",
-                                      "ptspec corpus list --tier core");
+  Command command =
+      ptspec.subcommand("corpus", "List, export or verify a corpus, or make one of your own",
+                        "ptspec corpus list --tier core");
   add_corpus_list(command);
   add_corpus_export(command);
+  add_corpus_editing(command);
   auto folder = std::make_shared<std::string>();
-  command.subcommand("generate", "Write the corpus again with real torch", "./run corpus generate")
+  command
+      .subcommand("generate", "Write ptspec's own corpus again, in a checkout",
+                  "./run corpus generate")
       .option("folder", "FOLDER", *folder, "Where to write it; by default, the checkout's corpus/")
       .action([folder] { return generate_cases(*folder); });
   command

@@ -131,14 +131,14 @@ Error unknown_name(const corpus::Corpus& corpus, const std::string& given,
                    : printable(fmt::format("perhaps {}", fmt::join(near, ", ")))));
 }
 
-int run_explain(const std::optional<std::string>& given) {
+int run_explain(const std::optional<std::string>& given, const std::optional<std::string>& folder) {
   if (!given) {
     for (const rules::Rule& rule : rules::all())
       fmt::print("{:<26}{}\n", rule.name, rule.statement);
     return kExitFine;
   }
   const std::string name = bare_name(*given);
-  const corpus::Corpus corpus = corpus::open();
+  const corpus::Corpus corpus = folder ? corpus::open(*folder) : corpus::open();
   if (const rules::Rule* rule = rules::find(name)) {
     explain_rule(*rule, corpus);
   } else if (const auto cases = cases_named(corpus, name); cases.size() == 1) {
@@ -153,12 +153,14 @@ int run_explain(const std::optional<std::string>& given) {
 
 void add_explain(Command& ptspec) {
   const auto name = std::make_shared<std::optional<std::string>>();
+  const auto folder = std::make_shared<std::optional<std::string>>();
   ptspec
       .subcommand("explain", "Print a rule with its cases, or a case with its expression and rules",
                   "ptspec explain zip.alignment")
       .option("name", "RULE|CASE", *name,
               "A rule of SPEC.md or a case of the corpus; without one, list the rules")
-      .action([name] { return run_explain(*name); });
+      .option("--corpus", "FOLDER", *folder, "Look for the case in this corpus", Need::NotEmpty)
+      .action([name, folder] { return run_explain(*name, *folder); });
 }
 
 }  // namespace ptspec::cli
