@@ -106,7 +106,6 @@ ExpectedTensor tensor_from(const Json& json) {
       .dtype = json.at("dtype"), .shape = json.at("shape"), .sha256 = json.at("sha256")};
   for (const Json& step : json.at("path")) {
     const Json& text = step.is_object() ? step.at("int") : step;
-    // A number beyond 64 bits is parsed as a double, which holds each of our own exactly.
     tensor.path.push_back({text.is_string()         ? text.get<std::string>()
                            : text.is_number_float() ? fmt::format("{:.0f}", text.get<double>())
                                                     : text.dump(),

@@ -18,6 +18,7 @@ std::string compact(const ordered_json& json) {
 
 // On one line, with a space after each comma and colon.
 std::string spaced(const ordered_json& json) {
+  if (json.is_number_float()) return fmt::format("{:.0f}", json.get<double>());  // A long integer.
   if (!json.is_structured()) return compact(json);
   std::vector<std::string> parts;
   for (const auto& part : json.items()) {
@@ -47,12 +48,12 @@ class Lines {
   std::vector<std::string> fields_;
 };
 
-// Few JSON libraries read a lone surrogate or an integer past 64 bits, so those take the forms
-// that the adapter protocol allows for them.
+// Few JSON libraries read a lone surrogate or an integer that fits neither 64 bits nor a double, so
+// those take the forms that the adapter protocol allows for them.
 ordered_json step_json(const PathElement& step) {
   if (step.is_integer) {
     const ordered_json number = ordered_json::parse(step.text, nullptr, false);
-    return number.is_number_integer() ? number : ordered_json{{"int", step.text}};
+    return spaced(number) == step.text ? number : ordered_json{{"int", step.text}};
   }
   std::string text;
   std::string_view rest = step.text;

@@ -68,13 +68,16 @@ class Add(TestCase):
 
     def test_keys_that_json_libraries_cannot_hold(self):
         tensor = {"tensor": "int8", "shape": [1], "values": [1]}
-        keys = [2**70, {"str": {"hex": "eda080"}}]
+        keys = [2**70 + 1, 2**70, 10**400, {"str": {"hex": "eda080"}}]
         description = {"version": 1, "value": {"dict": [[key, tensor] for key in keys]}}
         (self.scratch / "keys.json").write_text(json.dumps(description))
         self.succeed("write", self.scratch / "keys.json", "-o", self.scratch / "keys.pt")
         self.corpus("add", self.scratch / "keys.pt")
         rows = self.cases()["valid/own/keys"]["tensors"]
-        self.assertEqual([row["path"] for row in rows], [[{"int": str(2**70)}], ["\ufffd"]])
+        self.assertEqual(
+            [row["path"] for row in rows],
+            [[{"int": str(2**70 + 1)}], [2**70], [{"int": str(10**400)}], ["\ufffd"]],
+        )
         self.assert_sound()
         self.corpus("regenerate")
 

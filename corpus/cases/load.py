@@ -68,8 +68,9 @@ def quantised(
         f"NEWFALSE; {NO_HOOKS}; TUPLE; REDUCE"
     )
     edit = value_is(assembly, last_key="4")
+    features = f"{UNUSUAL} rezipped"  # The records of the scales and zero points stay, unused.
     topic.carried(
-        name, PER_CHANNEL, catches, edit, rules="tensor.quantized", features=UNUSUAL, **more
+        name, PER_CHANNEL, catches, edit, rules="tensor.quantized", features=features, **more
     )
 
 

@@ -74,7 +74,8 @@ def _portable(step: Any) -> Any:
     """The protocol's forms for the two things that few JSON libraries read."""
     if isinstance(step, str):
         return re.sub("[\ud800-\udfff]", "\ufffd", step)
-    return step if -(2**63) <= step < 2**64 else {"int": str(step)}
+    fits = -(2**63) <= step < 2**64 or (abs(step) < 2**1023 and float(step) == step)
+    return step if fits else {"int": str(step)}
 
 
 def make_row(path: Iterable[Any], dtype: str, shape: Iterable[int], data: bytes) -> dict[str, Any]:
