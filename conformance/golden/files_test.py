@@ -68,7 +68,7 @@ class Add(TestCase):
 
     def test_keys_that_json_libraries_cannot_hold(self):
         tensor = {"tensor": "int8", "shape": [1], "values": [1]}
-        keys = [2**70 + 1, 2**70, 10**400, {"str": {"hex": "eda080"}}]
+        keys = [2**70 + 1, 2**70, {"int": str(10**400)}, {"str": {"hex": "eda080"}}]
         description = {"version": 1, "value": {"dict": [[key, tensor] for key in keys]}}
         (self.scratch / "keys.json").write_text(json.dumps(description))
         self.succeed("write", self.scratch / "keys.json", "-o", self.scratch / "keys.pt")
