@@ -31,11 +31,8 @@ ObjectTensors find_rows(const Checkpoint& checkpoint, bool objects) {
     return {Graph::on_top_of(checkpoint.graph), list_tensors(checkpoint.graph, checkpoint.root)};
   ObjectTensors found = list_object_tensors(checkpoint.graph, checkpoint.root);
   // A row is only text, so it can also name a dtype that torch lacks.
-  for (FoundTensor& other : found.others) {
-    if (const std::optional<NumpyArray> array = as_numpy_array(found.graph, other.ref)) {
-      other.dense = &found.graph.get<Tensor>(add_as_tensor(found.graph, *array));
-      found.rows.push_back(other);
-    }
+  for (const FoundTensor& other : found.others) {
+    if (as_numpy_array(found.graph, other.ref)) found.rows.push_back(other);
   }
   return found;
 }

@@ -24,9 +24,9 @@ Ref array_subclass(const Graph& graph, Ref array) {
 }
 
 // Null for data that do not fit.
-const Tensor* values_of(Graph& graph, const NumpyArray& array) {
+const Tensor* values_of(Graph& graph, const NumpyArray& array, ArrayStorages& storages) {
   try {
-    return &graph.get<Tensor>(add_as_tensor(graph, array));
+    return &graph.get<Tensor>(add_as_tensor(graph, array, &storages));
   } catch (const Error&) {
     return nullptr;
   }
@@ -39,8 +39,8 @@ std::optional<bool> Comparer::same_numpy_value(Ref a, Ref b) {
   const auto read = as_numpy_scalar(a_, a) ? as_numpy_scalar : as_numpy_array;
   const std::optional<NumpyArray> x = read(a_, a);
   const std::optional<NumpyArray> y = read(b_, b);
-  const Tensor* values_a = x && y ? values_of(a_, *x) : nullptr;
-  const Tensor* values_b = x && y ? values_of(b_, *y) : nullptr;
+  const Tensor* values_a = x && y ? values_of(a_, *x, arrays_a_) : nullptr;
+  const Tensor* values_b = x && y ? values_of(b_, *y, arrays_b_) : nullptr;
   if (!x || !y || values_a == nullptr || values_b == nullptr) return std::nullopt;
   if (!same_dims("shape", x->size, y->size)) return false;
   // A long double is a tensor of its bytes, which cannot be set beside other numbers.

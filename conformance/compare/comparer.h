@@ -7,6 +7,7 @@
 
 #include "conformance/compare/compare.h"
 #include "conformance/compare/set_order.h"
+#include "reference/torch/numpy.h"
 #include "reference/torch/value_reader.h"
 
 namespace ptspec {
@@ -69,6 +70,8 @@ class Comparer {
   // Overlays, which also hold numpy arrays as tensors.
   Graph a_;
   Graph b_;
+  ArrayStorages arrays_a_;
+  ArrayStorages arrays_b_;
   StorageCache cache_a_;
   StorageCache cache_b_;
   bool measuring_ = false;

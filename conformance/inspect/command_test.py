@@ -1,6 +1,7 @@
 """`ptspec inspect` on what real torch saves."""
 
 import argparse
+import contextlib
 import json
 import pickletools
 import random
@@ -94,13 +95,14 @@ class Tree(Inspect):
         weights = language_model(100)
         tree = self.tree(weights)
         self.assertEqual(len(tree), 14)
-        self.assertIn("layers.[0-99].attn.a 100 x float32 [8, 8], 256 B", tree)
+        self.assertIn("layers.[0-99].attn.a 100 x float32 [8, 8], 256 B each", tree)
         self.assertEqual([line.split()[0] for line in self.tree(weights, "--all")[1:]], [*weights])
 
     def test_an_entry_that_differs_is_not_folded(self):
         value = [torch.zeros(2 if i != 70 else 3) for i in range(100)]
         self.assertEqual(
-            self.tree(value)[1:3], ["[0,1,..,99] 99 x float32 [2], 8 B", "70 float32 [3], 12 B"]
+            self.tree(value)[1:3],
+            ["[0,1,..,99] 99 x float32 [2], 8 B each", "70 float32 [3], 12 B"],
         )
 
     def test_any_tree_keeps_to_its_lines_and_accounts_for_every_tensor(self):
@@ -244,6 +246,14 @@ class Needs(Inspect):
         result = ptspec("inspect", path)
         self.assertEqual((result.returncode, result.stdout), (1, ""))
         self.assertRegex(result.stderr, "page.pt.*(?i:html|web page)")
+
+
+class Guide(TestCase):
+    def test_its_examples_print_what_it_shows(self):
+        page = (ROOT / "docs/inspecting.md").read_text(encoding="utf-8")
+        with contextlib.chdir(self.scratch):
+            exec(re.search("```python\n(.*?)```", page, re.DOTALL)[1], {})
+        self.assertEqual(self.run_examples(page), 3)
 
 
 if __name__ == "__main__":

@@ -81,23 +81,29 @@ Json json_of(const std::vector<T>& items) {
 }  // namespace
 
 std::string to_json(const Inspection& inspection, std::string_view name) {
-  Json json = {{"version", 1},
-               {"file", name},
-               {"container", inspection.legacy ? "legacy" : "zip"},
-               {"bytes", inspection.file_bytes},
-               {"writer", json_of(inspection.writer)},
-               {"globals", inspection.globals},
-               {"features", inspection.features},
-               {"tier", to_string(tags::tier_of(inspection.features))},
-               {"notes", inspection.notes},
-               {"totals", json_of(inspection.totals)},
-               {"unused_records", json_of(inspection.unused_records)},
-               {"storages", nullptr},
-               {"nodes", nullptr}};
-  // Last, since adding a member to an ordered object copies the others.
-  json["storages"] = json_of(inspection.storages);
-  json["nodes"] = json_of(inspection.nodes);
-  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+  const Json json = {{"version", 1},
+                     {"file", name},
+                     {"container", inspection.legacy ? "legacy" : "zip"},
+                     {"bytes", inspection.file_bytes},
+                     {"writer", json_of(inspection.writer)},
+                     {"globals", inspection.globals},
+                     {"features", inspection.features},
+                     {"tier", to_string(tags::tier_of(inspection.features))},
+                     {"notes", inspection.notes},
+                     {"totals", json_of(inspection.totals)},
+                     {"unused_records", json_of(inspection.unused_records)},
+                     {"storages", json_of(inspection.storages)},
+                     {"nodes", Json::array()}};
+  // The nodes go into that last array one by one: as one value they would take ten times the
+  // memory.
+  const auto dump = [](const Json& value) {
+    return value.dump(-1, ' ', true, Json::error_handler_t::replace);
+  };
+  constexpr std::string_view kEnd = "]}";
+  std::string text = dump(json);
+  text.resize(text.size() - kEnd.size());
+  for (const Node& node : inspection.nodes) text += (node.parent ? "," : "") + dump(json_of(node));
+  return text.append(kEnd);
 }
 
 }  // namespace ptspec::inspect

@@ -23,7 +23,7 @@ constexpr size_t kWidestNames = 30;
 constexpr size_t kMostKeyParts = 16;
 // A container with more entries than this first gets a few lines, so that it leaves some for
 // others.
-constexpr size_t kManyEntries = 16;
+constexpr size_t kManyEntries = 12;
 constexpr size_t kFewEntries = 4;
 
 // A node, or the entries of a mapping whose dotted keys start alike.

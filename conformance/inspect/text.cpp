@@ -115,23 +115,25 @@ class Page {
   }
 
   std::string description(const Line& line) const {
+    if (line.times == 1) return one_entry(line);
+    if (line.kind == Line::Kind::Open && nodes_[line.node].kind == NodeKind::Value)
+      return fmt::format("{} values: {}, ...", with_commas(line.times), one_entry(line));
+    const bool sized = line.bytes != 0 && line.kind != Line::Kind::Rest;
+    return fmt::format("{} x {}{}", with_commas(line.times), one_entry(line), sized ? " each" : "");
+  }
+
+  std::string one_entry(const Line& line) const {
+    if (line.kind == Line::Kind::Prefix) return entries_text(line, "");
+    if (line.kind == Line::Kind::Rest) return entries_text(line, "more ") + ": " + line.names;
     const Node& node = nodes_[line.node];
-    const std::string times = line.times > 1 ? with_commas(line.times) + " x " : "";
-    if (line.kind == Line::Kind::Prefix) return times + entries_text(line, "");
-    if (line.kind == Line::Kind::Rest)
-      return times + entries_text(line, "more ") + ": " + line.names;
-    if (node.tensor) return times + tensor_text(node);
-    if (node.kind == NodeKind::Value)
-      return line.times > 1 ? fmt::format("{} values: {}, ...", with_commas(line.times), node.value)
-                            : node.value;
+    if (node.tensor) return tensor_text(node);
+    if (node.kind == NodeKind::Value) return node.value;
     if (node.kind == NodeKind::Reference)
-      return times + short_type(node) +
-             (node.same_as ? ", the same as " + path_text(*node.same_as) : "");
-    const std::string type = times + container_text(line.node);
+      return short_type(node) + (node.same_as ? ", the same as " + path_text(*node.same_as) : "");
+    const std::string type = container_text(line.node);
     if (line.tensors != 0) return type + ": " + holdings_text(line);
-    return line.kind == Line::Kind::Closed && node.kind != NodeKind::Module
-               ? type + ": " + preview(line.node)
-               : type;
+    const bool has_preview = line.kind == Line::Kind::Closed && node.kind != NodeKind::Module;
+    return has_preview ? type + ": " + preview(line.node) : type;
   }
 
   std::string container_text(size_t index) const {

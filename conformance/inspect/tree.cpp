@@ -1,5 +1,7 @@
 #include "conformance/inspect/tree.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -10,6 +12,8 @@
 #include "conformance/inspect/brief.h"
 #include "conformance/inspect/storage_use.h"
 #include "reference/object/walk.h"
+#include "reference/support/error.h"
+#include "reference/support/limits.h"
 #include "reference/torch/contents.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/extent.h"
@@ -93,11 +97,21 @@ class TreeBuilder {
     const bool is_home = (!holders_[ref.id] || holders_[ref.id] == place.holder) &&
                          home_of_.try_emplace(ref.id, nodes_.size() - 1).second;
     node.tensor = tensor_facts(ref);
+    if (node.tensor) count_dims(node.tensor->shape);
     node.kind = node.tensor ? NodeKind::Tensor : is_home ? kind_of(ref) : NodeKind::Reference;
     if (node.tensor && as_numpy_array(graph_, ref)) node.type = "numpy.ndarray";
     if (!is_home) return static_cast<void>(repeats_.emplace_back(nodes_.size() - 1, ref));
     if (const auto* dense = graph_.get_if<Tensor>(unwrap_tensor(graph_, ref))) tie(node, *dense);
     add_children(ref);
+  }
+
+  // Two bytes can repeat a tensor of any rank.
+  void count_dims(const Dims& shape) {
+    dims_ += shape.size();
+    const uint64_t most = 4 * limits::path_steps(graph_.size());
+    if (dims_ > most)
+      throw Error::limit(
+          fmt::format("shared tensors give more dimensions than the limit of {}", most));
   }
 
   void name_node(Node& node, const PathStep& step) {
@@ -240,6 +254,7 @@ class TreeBuilder {
   std::set<Ref> used_;
   std::map<Ref, size_t> storage_places_;
   std::map<Ref, Tensor> bare_;
+  uint64_t dims_ = 0;
 };
 
 }  // namespace

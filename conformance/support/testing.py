@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -49,3 +50,22 @@ class TestCase(unittest.TestCase):
         result = ptspec(*arguments, **options)
         self.assertEqual(result.returncode, 0, f"{arguments}\n{result.stdout}{result.stderr}")
         return result.stdout
+
+    def run_examples(self, page: str) -> int:
+        """Runs and counts the commands of a page's console blocks, and expects the output shown."""
+        environment = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+        blocks = "".join(re.findall("```console\n(.*?)```", page, re.DOTALL))
+        examples = re.split(r"^\$ ", blocks, flags=re.MULTILINE)[1:]
+        for command, _, shown in (example.partition("\n") for example in examples):
+            result = subprocess.run(
+                command,
+                shell=True,
+                cwd=self.scratch,
+                env=environment,
+                capture_output=True,
+                text=True,
+            )
+            self.assertEqual(result.returncode, 0, f"{command}\n{result.stdout}{result.stderr}")
+            pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
+            self.assertRegex(result.stdout, rf"(?s)\A{pattern}\Z", command)
+        return len(examples)

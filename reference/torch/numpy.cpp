@@ -137,6 +137,14 @@ class BorrowedBlob final : public Blob {
   std::string_view bytes_;
 };
 
+// Bytes below protocol 3 stay a call where their text is empty or shared. This gives that text.
+Ref encoded_text(const Graph& graph, Ref data) {
+  const auto* call = graph.get_if<Object>(data);
+  if (call == nullptr || !graph.is_global(call->callable, "_codecs", "encode")) return {};
+  const std::span<const Ref> args = tuple_items(graph, call->args);
+  return args.size() == 2 && text_or_empty(graph, args[1]) == "latin1" ? args[0] : Ref{};
+}
+
 // Null for what is no bytes.
 BlobPtr array_bytes(const Graph& graph, Ref data, uint64_t expected) {
   if (const auto* bytes = graph.get_if<Bytes>(data))
@@ -147,15 +155,25 @@ BlobPtr array_bytes(const Graph& graph, Ref data, uint64_t expected) {
   // Python 2's str is loaded as text whenever its bytes happen to be UTF-8.
   if (text != nullptr && text->text.size() == expected)
     return std::make_shared<BorrowedBlob>(text->text);
-  // Bytes below protocol 3 stay a call where their text is empty or shared.
-  const auto* call = graph.get_if<Object>(data);
-  if (call != nullptr && graph.is_global(call->callable, "_codecs", "encode")) {
-    const std::span<const Ref> args = tuple_items(graph, call->args);
-    if (args.size() == 2 && text_or_empty(graph, args[1]) == "latin1")
-      text = graph.get_if<Str>(args[0]);
-  }
+  if (text == nullptr) text = graph.get_if<Str>(encoded_text(graph, data));
   std::optional<std::string> bytes = text != nullptr ? utf8_to_latin1(text->text) : std::nullopt;
   return bytes ? memory_blob(std::move(*bytes)) : nullptr;
+}
+
+Ref array_storage(Graph& graph, const NumpyArray& array, uint64_t expected, ArrayStorages& known) {
+  const size_t parts = array.dtype.starts_with("complex") ? 2 : 1;
+  const size_t swapped = array.big_endian ? array.itemsize / parts : 1;
+  const Ref text = encoded_text(graph, array.data);
+  Ref& storage = known[{text ? text : array.data, expected, swapped}];
+  if (storage) return storage;
+  BlobPtr data = array_bytes(graph, array.data, expected);
+  if (!data || data->size() != expected) {
+    throw Error::invalid(
+        "pickle.build",
+        fmt::format("a numpy array of {} {} elements needs {} bytes, and has {}",
+                    element_count(array.size), array.dtype, expected, data ? data->size() : 0));
+  }
+  return storage = graph.add(Storage{swap_byte_order(std::move(data), swapped)});
 }
 
 }  // namespace
@@ -182,20 +200,11 @@ std::span<const Ref> numpy_objects(const Graph& graph, Ref ref) {
   return list != nullptr ? list->items : std::span<const Ref>();
 }
 
-Ref add_as_tensor(Graph& graph, const NumpyArray& array) {
+Ref add_as_tensor(Graph& graph, const NumpyArray& array, ArrayStorages* known) {
   const uint64_t expected = saturating_product(element_count(array.size), array.itemsize);
-  BlobPtr data = array_bytes(graph, array.data, expected);
-  if (!data || data->size() != expected) {
-    throw Error::invalid(
-        "pickle.build",
-        fmt::format("a numpy array of {} {} elements needs {} bytes, and has {}",
-                    element_count(array.size), array.dtype, expected, data ? data->size() : 0));
-  }
-  const size_t parts = array.dtype.starts_with("complex") ? 2 : 1;
-  if (array.big_endian) data = swap_byte_order(std::move(data), array.itemsize / parts);
-
   const std::optional<DType> dtype = dtype_named(array.dtype);
-  Tensor tensor{.storage = graph.add(Storage{std::move(data)}),
+  ArrayStorages none;
+  Tensor tensor{.storage = array_storage(graph, array, expected, known != nullptr ? *known : none),
                 .dtype = dtype.value_or(DType::UInt8),
                 .size = array.size,
                 .stride = array.stride};

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
+#include <tuple>
 
 #include "reference/object/graph.h"
 
@@ -29,9 +31,13 @@ std::optional<NumpyArray> as_numpy_scalar(const Graph& graph, Ref ref);
 // The elements of an array of Python objects, in row-major order. Empty for anything else.
 std::span<const Ref> numpy_objects(const Graph& graph, Ref ref);
 
+// The storages made for earlier arrays, by their data, its size and the width of its swapped
+// numbers. With it, arrays that share their data share a storage, as check_expansion() needs.
+using ArrayStorages = std::map<std::tuple<Ref, uint64_t, size_t>, Ref>;
+
 // Adds a Tensor with the array's logical values. It reads the array's bytes in place, so they must
 // not change while it is in use. Where torch lacks the dtype, it is a uint8 tensor whose last
 // dimension holds the bytes of one element. Throws Error::invalid if the data do not fit the shape.
-Ref add_as_tensor(Graph& graph, const NumpyArray& array);
+Ref add_as_tensor(Graph& graph, const NumpyArray& array, ArrayStorages* known = nullptr);
 
 }  // namespace ptspec

@@ -89,8 +89,9 @@ class TensorFinder {
 
   void add_node(Ref ref) {
     node_of_[ref.id] = static_cast<uint32_t>(nodes_.size());
-    const bool is_array = scope_ == Scope::Objects && as_numpy_array(graph_, ref);
-    nodes_.push_back({ref, is_array || unwrap_tensor(graph_, ref)});
+    const auto array = scope_ == Scope::Objects ? as_numpy_array(graph_, ref) : std::nullopt;
+    if (array) spend(array->size.size());
+    nodes_.push_back({ref, array || unwrap_tensor(graph_, ref)});
   }
 
   void expand(uint32_t parent) {
@@ -238,9 +239,10 @@ class TensorFinder {
 
 bool has_row(const FoundTensor& found) { return found.dense != nullptr && !found.dense->quantizer; }
 
-const Tensor& array_as_tensor(Graph& graph, const NumpyArray& array, const Path& path) {
+const Tensor& array_as_tensor(Graph& graph, const NumpyArray& array, const Path& path,
+                              ArrayStorages& storages) {
   try {
-    return graph.get<Tensor>(add_as_tensor(graph, array));
+    return graph.get<Tensor>(add_as_tensor(graph, array, &storages));
   } catch (Error& error) {
     error.set_place({.path = to_string(path)});
     throw;
@@ -262,14 +264,16 @@ std::vector<FoundTensor> list_tensors(const Graph& graph, Ref root) {
 ObjectTensors list_object_tensors(const Graph& graph, Ref root) {
   ObjectTensors all{Graph::on_top_of(graph)};
   std::map<Ref, const Tensor*> arrays;
+  ArrayStorages storages;
   for (FoundTensor& found : TensorFinder(graph, root, TensorFinder::Scope::Objects).find()) {
     const std::optional<NumpyArray> array = as_numpy_array(graph, found.ref);
-    if (array && dtype_named(array->dtype)) {
+    if (array) {
       const Tensor*& tensor = arrays[found.ref];
-      if (tensor == nullptr) tensor = &array_as_tensor(all.graph, *array, found.path);
+      if (tensor == nullptr) tensor = &array_as_tensor(all.graph, *array, found.path, storages);
       found.dense = tensor;
     }
-    (has_row(found) ? all.rows : all.others).push_back(std::move(found));
+    const bool is_row = array ? dtype_named(array->dtype).has_value() : has_row(found);
+    (is_row ? all.rows : all.others).push_back(std::move(found));
   }
   return all;
 }

@@ -50,6 +50,7 @@ struct ObjectTensors {
   // For an array, `ref` is the array and `dense` a tensor with its values.
   std::vector<FoundTensor> rows;
   // Sparse, quantised, nested, meta and wrapper tensors, and arrays of a dtype that torch lacks.
+  // The `dense` of such an array holds its bytes; see add_as_tensor().
   std::vector<FoundTensor> others;
 };
 

@@ -10,13 +10,6 @@ from conformance.support import testing
 MANUAL = (testing.ROOT / "docs/command-line.md").read_text(encoding="utf-8")
 
 
-def examples():
-    """Each command of the manual's console blocks, with the output shown for it."""
-    for block in re.findall("```console\n(.*?)```", MANUAL, re.DOTALL):
-        for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
-            yield example.split("\n", 1)
-
-
 class Manual(testing.TestCase):
     def helps(self, *command):
         """The help of each command under `command` that has no subcommands."""
@@ -29,20 +22,7 @@ class Manual(testing.TestCase):
             yield " ".join(command), text
 
     def test_each_example_prints_what_the_manual_shows(self):
-        environment = {**os.environ, "PATH": f"{testing.BIN}{os.pathsep}{os.environ['PATH']}"}
-        self.assertGreater(len(list(examples())), 12)
-        for command, shown in examples():
-            result = subprocess.run(
-                command,
-                shell=True,
-                cwd=self.scratch,
-                env=environment,
-                capture_output=True,
-                text=True,
-            )
-            self.assertEqual(result.returncode, 0, f"{command}\n{result.stdout}{result.stderr}")
-            pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
-            self.assertRegex(result.stdout, rf"(?s)\A{pattern}\Z", command)
+        self.assertGreater(self.run_examples(MANUAL), 12)
 
     def test_each_command_has_an_example_and_all_its_options_are_in_the_manual(self):
         helps = dict(self.helps())

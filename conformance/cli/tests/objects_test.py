@@ -190,6 +190,27 @@ class Places(Objects):
         )
 
 
+class Expansion(Objects):
+    def test_a_tensor_past_the_limit_does_not_hide_the_others(self):
+        value = {"a": t(1), "huge": t(2)[0].expand(2**40), "mask": t(3).expand(1000, 2)}
+        result = ptspec("tensors", self.save(value))
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, r"no row for \['huge'\]: .*limit")
+        del value["huge"]
+        self.assertEqual(result.stdout, self.succeed("tensors", self.save(value)))
+
+    def test_arrays_that_share_their_data_count_as_expanded(self):
+        function, args, state = np.zeros(200_000, np.uint8).__reduce__()
+
+        class Twin:
+            def __reduce__(self):
+                return function, args, state
+
+        result = ptspec("tensors", "--objects", self.save([Twin() for _ in range(3000)], 4))
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("expand 200000 stored bytes", result.stderr)
+
+
 def python2_array(data, count):
     def text(value):
         return b"U" + struct.pack("B", len(value)) + value
