@@ -1,8 +1,6 @@
 """docs/command-line.md and --help against the tool itself."""
 
-import os
 import re
-import subprocess
 import unittest
 
 from conformance.support import testing
