@@ -119,7 +119,7 @@ std::string PythonWriter::expression(Ref ref) {
   if (line_ && !open_.insert(ref).second) return "...";
   // What a cycle or an attribute may lead back to is made first and filled in afterwards.
   const bool is_mutable = kind == Kind::List || kind == Kind::Dict || kind == Kind::Object;
-  const bool empty = is_mutable && has_cycle_ && !line_;
+  const bool empty = is_mutable && has_cycle_ && !line_ && !children(graph_, ref).empty();
   std::string source = of_kind(ref, empty);
   const Ref attributes = attributes_of_tensor(graph_, ref);
   if (line_ && attributes)
@@ -146,8 +146,15 @@ void PythonWriter::fill(Ref ref) {
     lines_.push_back(fmt::format("{}.update({})", name, mapping(dict->entries)));
   } else if (graph_.kind(ref) == Kind::Object) {
     fill_object(ref);
-  } else if (const auto* state = graph_.get_if<Dict>(attributes_of_tensor(graph_, ref))) {
-    lines_.push_back(fmt::format("vars({}).update({})", name, mapping(state->entries)));
+  } else {
+    // With __slots__, the state is a pair of dicts.
+    const Ref state = attributes_of_tensor(graph_, ref);
+    const auto* pair = graph_.get_if<Tuple>(state);
+    for (const Ref part : pair != nullptr ? pair->items : std::vector{state}) {
+      const auto* attributes = graph_.get_if<Dict>(part);
+      if (attributes == nullptr) continue;
+      lines_.push_back(fmt::format("vars({}).update({})", name, mapping(attributes->entries)));
+    }
   }
 }
 

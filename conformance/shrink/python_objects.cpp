@@ -24,25 +24,27 @@ constexpr std::string_view kCallHelper = R"(class Call:
         self.state, self.items, self.entries, self.setter = None, [], {}, None
     def __reduce_ex__(self, protocol):
         contents = iter(self.items), iter(self.entries.items())
-        return (self.function, self.args, self.state, *contents, self.setter)
+        return (self.function, (*self.args,), self.state, *contents, self.setter)
     def __call__(self):
         pass
 
-class New(Call):
+)";
+
+constexpr std::string_view kNewHelper = R"(class New(Call):
     __class__ = property(lambda self: self.args[0])
 
 )";
 
 constexpr std::string_view kStandInHelper = R"(def stand_in(module, name, bases=()):
-    """A class that is saved under this name, whose module is never imported."""
+    """What is saved under this name. Nothing is imported, and nothing replaced."""
     parts = module.split('.')
     for end in range(1, len(parts) + 1):
         owner = sys.modules.setdefault('.'.join(parts[:end]), types.ModuleType(module))
     for part in name.split('.'):
-        cls = type(part, bases, {'__module__': module, '__qualname__': name})
-        setattr(owner, part, cls)
-        owner = cls
-    return cls
+        if part not in vars(owner):
+            setattr(owner, part, type(part, bases, {'__module__': module, '__qualname__': name}))
+        owner = getattr(owner, part)
+    return owner
 
 )";
 
@@ -71,10 +73,12 @@ std::optional<std::string_view> natural_base(const Graph& graph, const Object& o
   const bool has_items = !object.listitems.empty();
   const bool has_entries = !object.dictitems.empty();
   if (has_items && has_entries) return std::nullopt;
-  if (!is_real_class(*type)) return has_items ? "list" : has_entries ? "dict" : "";
+  // Any other name may stand for something real, which must not be called.
+  if (is_neutral_class(*type)) return has_items ? "list" : has_entries ? "dict" : "";
   const bool is_plain = type->name == "Linear" || type->name == "Module" ||
                         type->name == "Namespace" || type->name == "Sequential";
-  return is_plain && !has_items && !has_entries ? std::optional("") : std::nullopt;
+  return is_plain && is_real_class(*type) && !has_items && !has_entries ? std::optional("")
+                                                                        : std::nullopt;
 }
 
 }  // namespace
@@ -141,7 +145,8 @@ std::string PythonWriter::of_object(Ref ref, bool empty) {
   const bool has_usual_state = !object.state || graph_.kind(object.state) == Kind::Dict;
   if (graph_.is_ordered_dict(ref) && has_usual_state && object.listitems.empty()) {
     imports_.insert("from collections import OrderedDict");
-    return "OrderedDict(" + (empty ? "" : mapping(object.dictitems)) + ")";
+    return "OrderedDict(" + (empty || object.dictitems.empty() ? "" : mapping(object.dictitems)) +
+           ")";
   }
   const std::optional<std::string_view> base = natural_base(graph_, object);
   const std::string callable = of_global(object.callable, base.value_or(""));
@@ -150,11 +155,13 @@ std::string PythonWriter::of_object(Ref ref, bool empty) {
 
   helpers_.insert(kCallHelper);
   calls_.insert(ref);
-  const std::string args = '[' + joined(graph_.get<Tuple>(object.args).items) + ']';
-  if (object.how == Object::How::Call) return fmt::format("Call({}, tuple({}))", callable, args);
+  const std::vector<Ref>& items = graph_.get<Tuple>(object.args).items;
+  const std::string args = '(' + joined(items) + (items.size() == 1 ? ",)" : ")");
+  if (object.how == Object::How::Call) return fmt::format("Call({}, {})", callable, args);
+  helpers_.insert(kNewHelper);
   imports_.insert("import copyreg");
   if (!object.kwargs) return fmt::format("New(copyreg.__newobj__, ({}, *{}))", callable, args);
-  return fmt::format("New(copyreg.__newobj_ex__, ({}, tuple({}), {}))", callable, args,
+  return fmt::format("New(copyreg.__newobj_ex__, ({}, {}, {}))", callable, args,
                      expression(object.kwargs));
 }
 

@@ -112,7 +112,9 @@ class ScalarSecrets {
   }
 
  private:
-  static size_t apart(const Slot& slot) { return slot.hashed ? slot.index : 0; }
+  static size_t apart(const Slot& slot) {
+    return slot.hashed && slot.freedom != Freedom::Fixed ? slot.index : 0;
+  }
 
   template <class T>
   void replace(const Slot& slot, std::string_view what, T alike) {

@@ -136,9 +136,14 @@ class SlotLister {
     add_items(slot, object.listitems, Rule::Free);
     add_entries(slot, object.dictitems, Rule::Free);
     const bool needs_state = library != nullptr && graph_.get_if<Dict>(object.state) == nullptr;
+    // Python itself reads a pair as the attributes and the values of the slots.
+    const auto* tuple = graph_.get_if<Tuple>(object.state);
+    const bool is_pair = tuple != nullptr && tuple->items.size() == 2 &&
+                         graph_.kind(tuple->items.back()) == Kind::Dict;
+    Rule state_rule = needs_state || is_pair ? Rule::Positional : Rule::Free;
+    if (needs_state && rule == Rule::Rigid) state_rule = rule;
     add_field(slot, Field::State, object.state,
-              needs_state ? Freedom::Editable : Freedom::Removable,
-              needs_state && rule == Rule::Rigid ? rule : Rule::Positional);
+              needs_state ? Freedom::Editable : Freedom::Removable, state_rule);
     add_field(slot, Field::StateSetter, object.state_setter, Freedom::Removable);
   }
 

@@ -232,7 +232,9 @@ TEST(Explore, ItsPythonRebuildsTheFile) {
       const Mismatch mismatch = difference_from(checkpoint, file);
       return mismatch ? Mismatch(program + *mismatch) : std::nullopt;
     }
-    const auto difference = ptspec::compare(checkpoint, load(memory_blob(file)), Sameness::Layout);
+    const auto difference =
+        ptspec::compare(checkpoint, load(memory_blob(file)),
+                        features.contains("numpy") ? Sameness::Values : Sameness::Layout);
     return difference ? Mismatch(program + to_string(*difference)) : std::nullopt;
   });
 }
@@ -261,7 +263,7 @@ TEST(Explore, TorchLoadsItsModulesAndArraysAndSavesThemAlike) {
   const auto generator = [&](Choices& choices) {
     return random::random_checkpoint(choices.bits(), 30, allowed);
   };
-  expect_holds(100, generator, [&](const Checkpoint& checkpoint) -> Mismatch {
+  expect_holds(400, generator, [&](const Checkpoint& checkpoint) -> Mismatch {
     met.merge(random::features_of(checkpoint));
     add_module_forms(checkpoint, forms);
     const py::Object loaded = torch_load(save_to_string(checkpoint), {});
