@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ptspec VERSION 0.1.0 LANGUAGES CXX
+project(ptspec VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Specification, reference and conformance suite for torch.save")
 
 # As a subproject, ptspec is the library alone.

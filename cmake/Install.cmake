@@ -28,7 +28,8 @@ ptspec_install_includes(reference/include/ptspec.h)
 install(FILES reference/include/ptspec.h DESTINATION include/ptspec)
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(ptspecConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# Each release keeps the promises of the earlier ones.
+write_basic_package_version_file(ptspecConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/ptspecConfig.cmake cmake/PtspecAdapter.cmake
   ${PROJECT_BINARY_DIR}/ptspecConfigVersion.cmake DESTINATION lib/cmake/ptspec)
 
@@ -41,6 +42,8 @@ install(FILES README.md SPEC.md LICENSE DESTINATION share/ptspec)
 install(DIRECTORY corpus docs DESTINATION share/ptspec PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY conformance/adapters conformance/faulty DESTINATION share/ptspec/conformance
   USE_SOURCE_PERMISSIONS REGEX "__pycache__|_test\\.py$" EXCLUDE)
+install(FILES conformance/corpus/generator/rows.py conformance/corpus/generator/object_rows.py
+  DESTINATION share/ptspec/conformance/corpus/generator)
 
 # Linked with the installed search path at once. To leave room for it, CMake would pad the path with
 # empty entries, which mean the current folder.

@@ -9,6 +9,7 @@ import re
 import struct
 import sys
 import warnings
+from pathlib import Path
 from typing import Any, Iterator
 
 import torch
@@ -71,6 +72,13 @@ def rows(value: Any, path: list, entered: frozenset[int]) -> Iterator[dict]:
                 yield from rows(item, [*path, key], entered | {id(value)})
 
 
+def rows_inside_objects(value: Any) -> list[dict]:
+    sys.path.append(str(Path(__file__).resolve().parents[2]))
+    from conformance.corpus.generator.object_rows import object_rows  # It needs numpy.
+
+    return list(object_rows(value))
+
+
 def tree(value: Any, entered: frozenset[int]) -> Any:
     if value is None or isinstance(value, (str, int)):
         return value
@@ -97,6 +105,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--unrestricted", action="store_true", help="pass weights_only=False")
     parser.add_argument("--mmap", action="store_true", help="pass mmap=True")
+    parser.add_argument("--objects", action="store_true", help="also look inside objects")
     parser.add_argument("file", nargs="?")
     arguments = parser.parse_args()
     options: dict[str, Any] = {"map_location": "cpu"}
@@ -111,6 +120,7 @@ def main() -> int:
         except Exception as error:
             raise Refused(cause_of(error)) from error
         yield from rows(value, [], frozenset())
+        yield from rows_inside_objects(value) if arguments.objects else ()
         yield {"tree": tree(value, frozenset())}
 
     warnings.simplefilter("ignore")

@@ -41,8 +41,13 @@ class Torch(RunnerTest):
         state_dict, namespace, deflated = self.load("--mmap", *cases)["cases"]
         self.assertEqual(state_dict["verdict"], "pass")
         self.assertEqual(namespace["verdict"], "refused")
-        self.assertIn("argparse.Namespace", namespace["cause"])
+        self.assertIn("argparse.Namespace", namespace["symptom"])
         self.assertEqual((deflated["verdict"], deflated["mistake"]), ("wrong", "maps-deflated"))
+
+    @unittest.skipUnless(IS_CURRENT, "the objects are those of the current release")
+    def test_torch_load_finds_the_tensors_inside_objects(self):
+        report = self.load("--unrestricted --objects", "--objects", "--only=valid/inside")
+        self.assertTrue(report["ok"], self.printed)
 
     def test_one_process_for_a_case(self):
         verdicts = self.verdicts(

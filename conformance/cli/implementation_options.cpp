@@ -71,10 +71,8 @@ std::string own_name() {
   return nearby.find('/') == std::string::npos ? "./" + nearby : nearby;
 }
 
-using FeatureSet = decltype(Implementation::unsupported);
-
 void add_features(std::string_view option, std::string_view word, const corpus::Corpus& corpus,
-                  FeatureSet& features) {
+                  tags::Features& features) {
   std::vector<std::string_view> names;
   bool found = false;
   for (const corpus::FeatureTag& tag : corpus.features) {
@@ -89,9 +87,11 @@ void add_features(std::string_view option, std::string_view word, const corpus::
                   repr(word), fmt::join(names, ", ")));
 }
 
-FeatureSet features_in(std::string_view option, const std::vector<std::string>& lists,
-                       const corpus::Corpus& corpus) {
-  FeatureSet features;
+}  // namespace
+
+tags::Features features_in(std::string_view option, const std::vector<std::string>& lists,
+                           const corpus::Corpus& corpus) {
+  tags::Features features;
   for (std::string_view rest : lists) {
     while (!rest.empty()) {
       const std::string_view word = runner::take_until(rest, ", \t\r\n");
@@ -100,8 +100,6 @@ FeatureSet features_in(std::string_view option, const std::vector<std::string>& 
   }
   return features;
 }
-
-}  // namespace
 
 void ImplementationOptions::add_to(Command& command) {
   command
@@ -125,12 +123,21 @@ void ImplementationOptions::add_to(Command& command) {
                           runner::kDefaultTimeout))
       .option("--time-limit", "SECONDS", time_limit_, "Start no case after this long")
       .option("-j,--jobs", "N", jobs_, "Cases at a time (default: one for each core, up to 8)")
-      .option("--corpus", "FOLDER", corpus_, "Use this corpus, such as one from 'corpus export'");
+      .option("--corpus", "FOLDER", corpora_,
+              "Use this corpus, such as your own or an export; may be repeated");
 }
 
-corpus::Corpus ImplementationOptions::open_corpus() const {
-  return corpus_ ? corpus::open(std::filesystem::absolute(*corpus_)) : corpus::open();
+std::vector<corpus::Corpus> ImplementationOptions::open_corpora() const {
+  std::vector<corpus::Corpus> corpora;
+  for (const std::string& folder : corpora_) {
+    if (folder.empty()) throw Error::usage("--corpus: the value is empty");
+    corpora.push_back(corpus::open(std::filesystem::absolute(folder)));
+  }
+  if (corpora.empty()) corpora.push_back(corpus::open());
+  return corpora;
 }
+
+corpus::Corpus ImplementationOptions::open_corpus() const { return open_corpora().front(); }
 
 void ImplementationOptions::check_roles() const {
   if (reader_ && writer_) throw Error::usage("give --reader or --writer, not both");
@@ -153,8 +160,11 @@ Implementation ImplementationOptions::implementation(const corpus::Corpus& corpu
   implementation.role = writer_ ? Role::Writer : Role::Reader;
   implementation.command = names_an_adapter() ? runner::split_words(writer_ ? *writer_ : *reader_)
                                               : runner::Words{own_program().string(), "tensors"};
-  if (!names_an_adapter() && declared_.gives_objects)
-    implementation.command.emplace_back("--objects");
+  if (!names_an_adapter()) {
+    implementation.long_lived = true;
+    implementation.command.emplace_back("--long-lived");
+    if (declared_.gives_objects) implementation.command.emplace_back("--objects");
+  }
   implementation.timeout = timeout_;
   if (timeout_ && !(*timeout_ > 0 && *timeout_ <= kLongestSeconds)) {
     throw Error::usage("--timeout takes a number of seconds above 0, and up to ten million");
@@ -198,7 +208,7 @@ runner::Words ImplementationOptions::command_line(const std::string& subcommand)
   for (const std::string& features : unsupported_) add("--unsupported", features);
   for (const std::string& features : skipped_) add("--skips", features);
   add("--level", level_);
-  add("--corpus", corpus_);
+  for (const std::string& folder : corpora_) add("--corpus", folder);
   if (timeout_) add("--timeout", fmt::to_string(*timeout_));
   return words;
 }

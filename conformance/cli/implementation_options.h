@@ -18,7 +18,10 @@ class ImplementationOptions {
   void add_to(Command& command);
 
   bool names_an_adapter() const { return reader_ || writer_; }
-  corpus::Corpus open_corpus() const;
+  bool names_a_writer() const { return writer_.has_value(); }
+  bool names_a_corpus() const { return !corpora_.empty(); }
+  std::vector<corpus::Corpus> open_corpora() const;  // The shipped one, if none is named.
+  corpus::Corpus open_corpus() const;                // The first of them.
 
   // Our own reader, if no adapter is named. These throw Error::usage.
   runner::Implementation implementation(const corpus::Corpus& corpus) const;
@@ -36,11 +39,15 @@ class ImplementationOptions {
   std::vector<std::string> skipped_;
   std::optional<double> timeout_;
   std::optional<std::string> level_;
-  std::optional<std::string> corpus_;
+  std::vector<std::string> corpora_;
   std::optional<uint64_t> jobs_;
   double time_limit_ = 0;
   runner::Implementation declared_;
 };
+
+// The features that the words of an option such as --unsupported stand for. Throws Error::usage.
+tags::Features features_in(std::string_view option, const std::vector<std::string>& lists,
+                           const corpus::Corpus& corpus);
 
 // Colour on a terminal only, and not under NO_COLOR.
 runner::TerminalStyle terminal_style(bool verbose);

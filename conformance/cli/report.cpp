@@ -31,10 +31,11 @@ int run_report(const ReportOptions& options) {
 void add_report(Command& ptspec) {
   const auto options = std::make_shared<ReportOptions>();
   ptspec
-      .subcommand("report", "Set several runs of validate side by side, by feature, as Markdown",
+      .subcommand("report",
+                  "Set several runs of validate side by side: scores, causes and features",
                   "ptspec report mine.json torch.json --html report.html")
       .option("reports", "JSON", options->files, "Files from 'validate --json'", Need::Required)
-      .option("--html", "FILE", options->html, "Write one HTML page instead")
+      .option("--html", "FILE", options->html, "Write one HTML page in place of Markdown")
       .action([options] { return run_report(*options); });
 }
 

@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iostream>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <numeric>
 #include <set>
 #include <span>
@@ -24,6 +26,7 @@ namespace {
 struct TensorsOptions {
   std::string file;
   bool objects = false;
+  bool long_lived = false;
 };
 
 ObjectTensors find_rows(const Checkpoint& checkpoint, bool objects) {
@@ -185,6 +188,38 @@ int print_tensors(const TensorsOptions& options) {
   });
 }
 
+// The long-lived mode of the adapter protocol.
+int serve_tensors(TensorsOptions options) {
+  using nlohmann::ordered_json;
+  const auto say = [](const ordered_json& line) {
+    fmt::print("{}\n",
+               line.dump(-1, ' ', /*ensure_ascii=*/true, ordered_json::error_handler_t::replace));
+    std::fflush(stdout);
+  };
+  say({{"ready", 1}});
+  for (std::string line; std::getline(std::cin, line);) {
+    const auto request = ordered_json::parse(line, nullptr, /*allow_exceptions=*/false);
+    if (!request.contains("file") || !request["file"].is_string()) {
+      throw Error::usage(R"(a request is a line such as {"file": "model.pt"}, not )" + repr(line));
+    }
+    options.file = request["file"];
+    try {
+      print_tensors(options);
+      say({{"end", "ok"}});
+    } catch (const Error& error) {
+      if (!error.blames_input()) throw;
+      say({{"end", "refused"}, {"message", error.what()}});
+    }
+  }
+  return kExitFine;
+}
+
+int run_tensors(const TensorsOptions& options) {
+  if (options.long_lived != options.file.empty())
+    throw Error::usage("give a FILE or --long-lived; see --help");
+  return options.long_lived ? serve_tensors(options) : print_tensors(options);
+}
+
 }  // namespace
 
 void add_tensors(Command& ptspec) {
@@ -192,10 +227,12 @@ void add_tensors(Command& ptspec) {
   ptspec
       .subcommand("tensors", "List a file's dense tensors, as rows of the adapter protocol",
                   "ptspec tensors model.pt")
-      .option("file", "FILE", options->file, "The checkpoint", Need::Required)
+      .option("file", "FILE", options->file, "The checkpoint")
       .flag("--objects", options->objects,
             "Also list numpy arrays, and tensors inside modules and other objects")
-      .action([options] { return print_tensors(*options); });
+      .flag("--long-lived", options->long_lived,
+            "Take the files from standard input, as a long-lived adapter does")
+      .action([options] { return run_tensors(*options); });
 }
 
 }  // namespace ptspec::cli

@@ -5,7 +5,9 @@
 
 #include "conformance/cli/commands.h"
 #include "conformance/cli/implementation_options.h"
+#include "conformance/runner/causes/causes.h"
 #include "conformance/runner/judge/judge.h"
+#include "conformance/runner/own_files.h"
 #include "conformance/runner/suite.h"
 #include "reference/io/file.h"
 #include "reference/support/error.h"
@@ -26,7 +28,12 @@ struct ReportFile {
 
 struct ValidateOptions {
   ImplementationOptions adapter;
+  std::vector<std::string> files;
+  bool shipped = false;
   std::vector<std::string> only;
+  std::optional<std::string> release;
+  std::optional<uint64_t> experiments;
+  bool strict = false;
   std::optional<std::string> shard;
   std::optional<std::string> baseline;
   bool update_baseline = false;
@@ -57,16 +64,46 @@ runner::Baseline read_baseline(const ValidateOptions& options) {
     throw Error::usage(fmt::format("there is no baseline {}; --update-baseline makes it",
                                    repr(*options.baseline, 200)));
   }
-  return about_file(*options.baseline, [&] {
-    return runner::parse_baseline(open_file(*options.baseline)->read_all());
-  });
+  return runner::read_baseline(*options.baseline);
+}
+
+runner::Release chosen_release(const ValidateOptions& options) {
+  const runner::Release current = runner::Release::current();
+  const auto release = options.release ? runner::Release::parse(*options.release) : current;
+  if (!release || *release < runner::Release::first() || *release > current) {
+    throw Error::usage(fmt::format("--release takes a release of ptspec from {} to {}, not {}",
+                                   corpus::kFirstRelease, current.text(),
+                                   repr(options.release.value_or(""))));
+  }
+  return *release;
+}
+
+runner::Suite open_suite(const ValidateOptions& options) {
+  runner::Suite suite;
+  const bool named = options.adapter.names_a_corpus();
+  if (options.shipped || (!named && options.files.empty())) suite.add(corpus::open());
+  if (named) {
+    for (const corpus::Corpus& corpus : options.adapter.open_corpora()) suite.add(corpus);
+  }
+  if (options.files.empty()) return suite;
+  if (options.adapter.names_a_writer())
+    throw Error::usage(
+        "files are for a --reader; for a writer, make them a corpus with 'corpus add'");
+  runner::OwnFiles own = runner::cases_of_files(options.files);
+  for (corpus::MadeCase& file : own.cases) suite.add(std::move(file));
+  if (own.ignored > 0)
+    fmt::print(stderr, "ptspec: left out {} that our reader does not take for checkpoints\n",
+               runner::counted(own.ignored, "file"));
+  return suite;
 }
 
 runner::Cases choose_cases(const ValidateOptions& options, const corpus::Corpus& corpus,
                            const runner::Implementation& implementation) {
   runner::Cases cases = corpus.select(options.only);
-  std::erase_if(cases,
-                [&](const corpus::Case* item) { return !applies_to(implementation, *item); });
+  const runner::Baseline pinned{.release = chosen_release(options)};
+  std::erase_if(cases, [&](const corpus::Case* item) {
+    return (options.release && pinned.predates(*item)) || !applies_to(implementation, *item);
+  });
   if (cases.empty()) {
     throw Error::usage(fmt::format("none of the chosen cases is for a {}{}",
                                    implementation.flat ? "flat " : "",
@@ -77,9 +114,58 @@ runner::Cases choose_cases(const ValidateOptions& options, const corpus::Corpus&
 
 void add_reruns(const ValidateOptions& options, Report& report) {
   const std::string command = runner::join_words(options.adapter.command_line("validate"));
+  const bool both = options.shipped && options.adapter.names_a_corpus();
   for (runner::Result& result : report.results) {
-    result.rerun = fmt::format("{} --only {}", command, runner::shell_quote(result.item.id));
+    const corpus::Case& item = result.item;
+    result.rerun = item.json.empty()
+                       ? fmt::format("{} {}", command, runner::shell_quote(item.file.string()))
+                       : fmt::format("{}{} --only {}", command, both ? " --shipped" : "",
+                                     runner::shell_quote(item.id));
   }
+}
+
+// A path that cannot be written should not cost a whole run.
+void open_reports(ValidateOptions& options, const corpus::Corpus& corpus) {
+  for (ReportFile& each : options.reports) {
+    if (!each.path) continue;
+    const auto is_same = [&](const std::filesystem::path& other) {
+      std::error_code absent;
+      return std::filesystem::equivalent(*each.path, other, absent);
+    };
+    if (options.baseline && is_same(*options.baseline)) {
+      throw Error::usage(fmt::format("{} would overwrite the baseline", each.option));
+    }
+    if (std::ranges::any_of(corpus.cases, is_same, &corpus::Case::file)) {
+      throw Error::usage(
+          fmt::format("{} would overwrite the checkpoint {}", each.option, repr(*each.path, 200)));
+    }
+    each.file = std::make_unique<OutputFile>(*each.path);
+  }
+}
+
+// Unless a number is given, the experiments may take about as long as the cases did.
+runner::Budget budget_of(const ValidateOptions& options, const runner::Pace& pace,
+                         const Report& report) {
+  constexpr double kLeastSeconds = 30;
+  runner::Budget budget{options.experiments.value_or(runner::kDefaultExperiments)};
+  if (!options.experiments)
+    budget.seconds = std::max(kLeastSeconds, report.seconds * static_cast<double>(pace.jobs));
+  if (pace.time_limit)
+    budget.seconds =
+        std::min(budget.seconds.value_or(*pace.time_limit), *pace.time_limit - report.seconds);
+  return budget;
+}
+
+// A run that is green by its baseline need not pay for causes that nobody will see.
+runner::Reduce shows_causes(const ValidateOptions& options, const Report& report) {
+  const auto is_shown = [](const runner::Result& result) {
+    return is_failure(result.outcome.verdict) && !result.known;
+  };
+  const bool shows = options.verbose || std::ranges::any_of(report.results, is_shown) ||
+                     std::ranges::any_of(options.reports, [](const ReportFile& each) {
+                       return each.path.has_value();
+                     });
+  return shows ? runner::Reduce::Yes : runner::Reduce::No;
 }
 
 void save_baseline(const std::string& path, const runner::Baseline& baseline,
@@ -91,30 +177,29 @@ void save_baseline(const std::string& path, const runner::Baseline& baseline,
 }
 
 int run_validate(ValidateOptions& options) {
-  const corpus::Corpus corpus = options.adapter.open_corpus();
+  const runner::Suite suite = open_suite(options);
+  const corpus::Corpus& corpus = suite.corpus();
   const runner::Implementation implementation = options.adapter.implementation(corpus);
+  const runner::Pace pace = options.adapter.pace();
   runner::Baseline baseline = read_baseline(options);
   const runner::Cases cases = choose_cases(options, corpus, implementation);
-  // A path that cannot be written should not cost a whole run.
-  for (ReportFile& each : options.reports) {
-    if (!each.path) continue;
-    std::error_code absent;
-    if (options.baseline && std::filesystem::equivalent(*each.path, *options.baseline, absent)) {
-      throw Error::usage(fmt::format("{} would overwrite the baseline", each.option));
-    }
-    each.file = std::make_unique<OutputFile>(*each.path);
-  }
+  open_reports(options, corpus);
 
-  Report report = run_suite(implementation, corpus, cases, options.adapter.pace());
+  Report report = run_suite(implementation, suite, cases, pace);
   end_progress();
   report.name =
       options.name.value_or(options.adapter.names_an_adapter() ? report.command : "ptspec");
   add_reruns(options, report);
   if (options.update_baseline) {
     baseline = updated(baseline, report);
+    baseline.release = chosen_release(options);
     save_baseline(*options.baseline, baseline, report);
   }
-  apply_baseline(baseline, corpus, options.is_filtered(), report);
+  if (options.strict) baseline.release = runner::Release::current();
+  if (options.baseline)
+    apply_baseline(baseline, corpus, options.is_filtered() || options.release, report);
+  explain(implementation, suite, budget_of(options, pace, report), shows_causes(options, report),
+          report);
 
   for (ReportFile& each : options.reports) {
     if (!each.file) continue;
@@ -130,10 +215,16 @@ int run_validate(ValidateOptions& options) {
 void add_validate(Command& ptspec) {
   const auto options = std::make_shared<ValidateOptions>();
   Command command = ptspec.subcommand(
-      "validate", "Run the corpus against a reader or a writer; with neither, our own reader",
+      "validate", "Test a reader or a writer on the corpus, or a reader on your own files",
       "ptspec validate --reader 'python3 adapter.py' --only tier:core");
   options->adapter.add_to(command);
   command
+      .option("files", "FILE", options->files,
+              "Checkpoints, or folders of them, to run in place of the corpus")
+      .flag("--shipped", options->shipped,
+            "Run the shipped corpus too, beside the files or a --corpus")
+      .option("--release", "VERSION", options->release,
+              "Run only the cases that this release of ptspec had", Need::NotEmpty)
       .option("--only", "PATTERN", options->only,
               "An id glob, tier:NAME, feature:NAME or rule:NAME; repeat it to add cases")
       .option("--shard", "I/N", options->shard, "Run share I of N, counted from 1")
@@ -141,6 +232,12 @@ void add_validate(Command& ptspec) {
               "Known failures; only a new one or a stale entry fails the run")
       .flag("--update-baseline", options->update_baseline,
             "Make the baseline list this run's failures")
+      .flag("--strict", options->strict,
+            "Also fail on the cases and corrections that are newer than the baseline")
+      .option("--experiments", "N", options->experiments,
+              fmt::format("More runs of the reader allowed for finding causes; 0 for none (default "
+                          "{}, and no longer than 30 s or the cases took)",
+                          runner::kDefaultExperiments))
       .flag("-v,--verbose", options->verbose, "Show every failure in full, the known ones too")
       .option("--name", "TEXT", options->name, "What the reports call the implementation");
   for (ReportFile& each : options->reports)

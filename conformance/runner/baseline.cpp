@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "conformance/runner/adapter/lines.h"
+#include "reference/io/file.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 
@@ -17,8 +18,9 @@ constexpr std::string_view kVersionLine = "version 1";
   throw Error::usage(fmt::format("line {}: {}", number, cause));
 }
 
-// Absent for the line that gives the version.
-std::optional<BaselineLine> parse_baseline_line(std::string_view text, size_t number) {
+// Absent for the lines that give the version and the release.
+std::optional<BaselineLine> parse_baseline_line(std::string_view text, size_t number,
+                                                Release& release) {
   BaselineLine line;
   const size_t hash = std::min(text.find('#'), text.size());
   line.comment = trimmed(text.substr(hash));
@@ -28,6 +30,12 @@ std::optional<BaselineLine> parse_baseline_line(std::string_view text, size_t nu
   if (line.id == "version") {
     if (text == "1") return std::nullopt;
     refuse_line(number, fmt::format("this ptspec reads version 1, not {}", repr(text)));
+  }
+  if (line.id == "release") {
+    const auto named_release = Release::parse(text);
+    if (!named_release) refuse_line(number, repr(text) + " is not a release, such as 0.2.0");
+    release = *named_release;
+    return std::nullopt;
   }
   if (text.empty()) return line;
   line.verdict = named<Verdict>(kVerdictNames, text);
@@ -54,7 +62,7 @@ Baseline parse_baseline(std::string_view text) {
   std::map<std::string, size_t> listed_at;
   for (size_t number = 1; !text.empty(); ++number) {
     // Files that were joined have a mark in the middle too.
-    auto line = parse_baseline_line(without_mark(take_line(text)), number);
+    auto line = parse_baseline_line(without_mark(take_line(text)), number, baseline.release);
     if (!line) continue;
     if (line->id != printable(line->id) || line->id.starts_with(kByteOrderMark)) {
       refuse_line(number, repr(line->id) + " is not a case id");
@@ -68,8 +76,12 @@ Baseline parse_baseline(std::string_view text) {
   return baseline;
 }
 
+Baseline read_baseline(const std::filesystem::path& path) {
+  return about_file(path.string(), [&] { return parse_baseline(open_file(path)->read_all()); });
+}
+
 std::string format_baseline(const Baseline& baseline) {
-  std::string text = fmt::format("{}\n", kVersionLine);
+  std::string text = fmt::format("{}\nrelease {}\n", kVersionLine, baseline.release.text());
   for (const BaselineLine& line : baseline.lines) {
     text += line.id;
     if (line.verdict) text += fmt::format(" {}", name_of(*line.verdict));
@@ -80,7 +92,7 @@ std::string format_baseline(const Baseline& baseline) {
 }
 
 Baseline updated(const Baseline& old, std::map<std::string, Verdict> failures) {
-  Baseline fresh;
+  Baseline fresh{.release = Release::current()};
   if (old.lines.empty()) {
     fresh.lines.push_back({.comment = "# Known failures, for 'ptspec validate --baseline'."});
   }

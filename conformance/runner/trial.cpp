@@ -18,7 +18,7 @@ Result try_file(Adapter& adapter, const std::filesystem::path& file) {
   // From the file, since only that has the keys of a legacy file's storages.
   if (writes && answer.description.empty()) answer.description = description::dump(load(file));
   Outcome outcome = judge(adapter, item, answer);
-  return {std::move(item), std::move(outcome)};
+  return {std::move(item), std::move(outcome), adapter.implementation().role};
 }
 
 Result try_checkpoint(Adapter& adapter, const Checkpoint& checkpoint, const std::string& name) {

@@ -29,6 +29,8 @@ inline constexpr std::array<std::string_view, 4> kLevelNames = {"none", "value",
 
 inline bool is_failure(Verdict verdict) { return verdict < Verdict::Unsupported; }
 
+inline bool is_silent(Verdict verdict) { return verdict <= Verdict::Accepted; }
+
 inline std::string_view name_of(Verdict verdict) {
   return kVerdictNames.at(static_cast<size_t>(verdict));
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "conformance/runner/adapter/lines.h"
+#include "conformance/runner/adapter/supervisor.h"
 #include "reference/support/error.h"
 #include "reference/support/limits.h"
 #include "reference/support/text.h"
@@ -20,11 +21,6 @@ constexpr uint64_t kFloodBytes = 64 * limits::kMiB;
 constexpr double kLeastStartSeconds = 60;
 constexpr double kGraceSeconds = 5;
 constexpr std::string_view kStrayEnd = R"(printed more "end" lines than it had requests)";
-
-Clock::time_point after_seconds(double seconds) {
-  return Clock::now() +
-         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
-}
 
 std::string line_for(const Request& request) {
   nlohmann::ordered_json line = {{request.out ? "description" : "file", request.input.string()}};
@@ -134,6 +130,14 @@ std::vector<AdapterFault> Adapter::finish() {
 
 Reply Adapter::ask(const Request& request) {
   if (!implementation_.long_lived) return run_once(request);
+  if (!is_utf8(request.input.string())) {
+    // JSON cannot spell this path, so the file goes by another.
+    const ScratchFolder folder;
+    Request linked = request;
+    linked.input = folder.path() / "linked.pt";
+    std::filesystem::create_symlink(request.input, linked.input);
+    if (is_utf8(linked.input.string())) return ask(linked);
+  }
   if (server_ && has_spoken_unasked()) stop_server();
   const bool was_running = server_ != nullptr;
   Reply reply = ask_server(request);

@@ -16,6 +16,11 @@ namespace ptspec::runner {
 
 using Clock = std::chrono::steady_clock;
 
+inline Clock::time_point after_seconds(double seconds) {
+  return Clock::now() +
+         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+}
+
 class Descriptor {
  public:
   explicit Descriptor(int fd = -1) : fd_(fd) {}

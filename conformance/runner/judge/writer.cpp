@@ -96,20 +96,32 @@ Checkpoint essence_of(Checkpoint checkpoint) {
   return checkpoint;
 }
 
+// The rule at the first byte that is not torch's, if that byte belongs to the value at `path`.
+std::string rule_within(const std::string& path, const corpus::Case& item, const BlobPtr& file) {
+  const auto departure = rules::first_departure(load(item.file), file);
+  const bool belongs = departure && !departure->difference.path.empty() &&
+                       departure->difference.path.starts_with(path);
+  return belongs ? departure->rule->name : "";
+}
+
 Outcome compare_whole(const corpus::Case& item, const Checkpoint& described,
-                      const Checkpoint& written) {
+                      const Checkpoint& written, const BlobPtr& file) {
   // Under skip_data torch leaves the data out, and a writer may do that or write it.
   if (described.profile.skip_data && !ptspec::compare(load(item.file), written)) return {};
   const auto difference = ptspec::compare(described, written);
   if (!difference && !described.profile.skip_data) return {};
   if (!ptspec::compare(essence_of(described), essence_of(written)))
     return {.corrected_in = "0.2.0"};
-  return {Verdict::Wrong, Symptom::OtherValues, "writes another value",
-          "the description against the file: " + to_string(difference.value())};
+  return {.verdict = Verdict::Wrong,
+          .symptom = Symptom::OtherValues,
+          .summary = "writes another value",
+          .detail = "the description against the file: " + to_string(difference.value()),
+          .rule = rule_within(difference->path, item, file)};
 }
 
 Outcome judge_value(const Implementation& implementation, const corpus::Case& item,
-                    const Checkpoint& described, const rules::Judgement& judgement) {
+                    const Checkpoint& described, const rules::Judgement& judgement,
+                    const BlobPtr& file) {
   const auto invalid = [](const Finding& fault) -> Outcome {
     return {.verdict = Verdict::Wrong,
             .symptom = Symptom::InvalidFile,
@@ -122,7 +134,7 @@ Outcome judge_value(const Implementation& implementation, const corpus::Case& it
     Checkpoint written = *judgement.checkpoint;
     remove_type_tags(written);
     return implementation.flat ? compare_flat(described, written)
-                               : compare_whole(item, described, written);
+                               : compare_whole(item, described, written, file);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::Limit) throw;
     return invalid(error.finding());
@@ -171,7 +183,7 @@ Outcome judge_loading(const Implementation& implementation, const corpus::Case& 
 Outcome climb_levels(const Implementation& implementation, const corpus::Case& item,
                      const Checkpoint& described, const BlobPtr& file) {
   const rules::Judgement judgement = rules::check(file);
-  Outcome value = judge_value(implementation, item, described, judgement);
+  Outcome value = judge_value(implementation, item, described, judgement, file);
   if (value.verdict != Verdict::Pass) {
     value.level = Level::None;
     return value;

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "conformance/runner/adapter/lines.h"
 #include "conformance/runner/report/formats.h"
 #include "conformance/runner/report/matrix.h"
+#include "conformance/runner/report/next_steps.h"
 #include "conformance/support/markup.h"
 
 namespace ptspec::runner {
@@ -25,8 +28,6 @@ constexpr std::string_view kPage = R"(<!DOCTYPE html>
 </head>
 <body>
 <h1>ptspec report</h1>
-<p>Cases passed, by tier and feature. A cell names its gravest verdict and links to that failure.
-Red marks a failure that raises no error. A case counts under the features of its own tier.</p>
 {}</body>
 </html>
 )";
@@ -37,27 +38,26 @@ std::string anchor_of(std::span<const Report> reports, size_t column, const Resu
 }
 
 std::string cell_html(std::span<const Report> reports, size_t column, const Cell& cell) {
-  if (cell.total == 0) return "<td></td>";
-  if (cell.worst == nullptr) return fmt::format(R"(<td class="pass">{}</td>)", cell.text());
-  const Outcome& outcome = cell.worst->outcome;
-  const std::string text = is_failure(outcome.verdict)
-                               ? fmt::format(R"(<a href="#{}">{}</a>)",
-                                             anchor_of(reports, column, *cell.worst), cell.text())
-                               : cell.text();
-  return fmt::format(R"(<td class="{}" title="{}">{}</td>)", name_of(outcome.verdict),
-                     escape_markup(headline(outcome)), text);
+  const std::string_view style = cell.verdict ? name_of(*cell.verdict) : "plain";
+  if (cell.failure == nullptr) return fmt::format(R"(<td class="{}">{}</td>)", style, cell.text);
+  return fmt::format(R"(<td class="{}" title="{}"><a href="#{}">{}</a></td>)", style,
+                     escape_markup(reports[column].causes.at(cell.failure->cause.value()).title),
+                     anchor_of(reports, column, *cell.failure), cell.text);
 }
 
-std::string matrix_html(std::span<const Report> reports) {
+std::string table_html(std::span<const Report> reports,
+                       const std::vector<MatrixSection>& sections) {
   std::string html = "<table>\n<thead><tr><td></td>";
   for (size_t column = 0; column < reports.size(); ++column) {
     html += fmt::format(R"(<th scope="col"><a href="#report-{}">{}</a></th>)", column,
                         escape_markup(reports[column].name));
   }
   html += "</tr></thead>\n";
-  for (const MatrixSection& section : matrix_of(reports)) {
-    html += fmt::format(R"(<tbody><tr><th scope="rowgroup" colspan="{}">{}</th></tr>)",
-                        reports.size() + 1, section.title);
+  for (const MatrixSection& section : sections) {
+    html += "<tbody>";
+    if (sections.size() > 1)
+      html += fmt::format(R"(<tr><th scope="rowgroup" colspan="{}">{}</th></tr>)",
+                          reports.size() + 1, section.title);
     for (const MatrixRow& row : section.rows) {
       html += fmt::format("\n<tr><th scope=\"row\" title=\"{}\">{}</th>",
                           escape_markup(row.meaning), escape_markup(row.name));
@@ -71,48 +71,72 @@ std::string matrix_html(std::span<const Report> reports) {
   return html + "</table>\n";
 }
 
-std::string failure_html(const Result& result, std::string_view anchor) {
-  std::string html = fmt::format(R"(<article id="{}"><h3>{}{}</h3><dl>)", anchor,
-                                 escape_markup(result.item.id), result.known ? " (known)" : "");
-  for (const Fact& fact : facts_of(result)) {
+std::string facts_html(const std::vector<Fact>& facts) {
+  std::string html;
+  for (const Fact& fact : facts) {
     html += fmt::format(R"(<dt>{0}</dt><dd data-label="{0}">)", fact.label);
     for (const std::string_view line : lines_of(fact.text)) html += escape_markup(line) + '\n';
     html += "</dd>";
   }
-  return html + "</dl></article>\n";
+  return html.empty() ? "" : "<dl>" + html + "</dl>";
+}
+
+std::string cause_html(std::span<const Report> reports, size_t column, const Group& group) {
+  std::string html = fmt::format(
+      R"(<section><h3><b class="{0}">{0}</b> {1}</h3>{2}<details><summary>{3}</summary>)",
+      name_of(group.cause->verdict), escape_markup(group.cause->title),
+      facts_html(facts_of(*group.cause)), counted(group.results.size(), "case"));
+  for (const Result* result : group.results) {
+    html += fmt::format("<article id=\"{}\"><h4>{}: {}{}</h4>{}</article>\n",
+                        anchor_of(reports, column, *result), escape_markup(result->item.id),
+                        name_of(result->outcome.verdict), standing_of(*result),
+                        facts_html(facts_of(*result)));
+  }
+  return html + "</details></section>\n";
+}
+
+std::string steps_html(const Report& report, bool open) {
+  std::string html;
+  for (const NextStep& step : next_steps(report)) {
+    html += fmt::format("<li>{}:<ul>", step.heading);
+    for (const std::string& item : step.items)
+      html += fmt::format("<li>{}</li>", escape_markup(item));
+    if (!step.option.empty())
+      html += fmt::format("<li><code>{}</code></li>", escape_markup(step.option));
+    html += "</ul></li>\n";
+  }
+  return html.empty() ? ""
+                      : fmt::format(
+                            "<details{}><summary><strong>What to "
+                            "do</strong></summary><ol>{}</ol></details>\n",
+                            open ? " open" : "", html);
 }
 
 std::string section_html(std::span<const Report> reports, size_t column) {
   const Report& report = reports[column];
   std::string html = fmt::format("<h2 id=\"report-{}\">{}</h2>\n<p>{}.</p>\n", column,
                                  escape_markup(report.name), summary_of(report));
-  if (report.role == Role::Writer) html += fmt::format("<p>Levels: {}.</p>\n", levels_of(report));
-  for (const std::string& advice : advice_on(report)) {
-    html += fmt::format("<p>Mend: {}.</p>\n", escape_markup(advice));
-  }
-  for (const StaleEntry& entry : report.stale) {
-    html += fmt::format("<p>Stale: the baseline lists {}, but {}.</p>\n", escape_markup(entry.id),
-                        escape_markup(entry.reason));
-  }
-  for (const Group& group : group_failures(report, Known::Include)) {
-    html +=
-        fmt::format(R"(<details><summary><b class="{0}">{0}</b> {1} <small>{2}</small></summary>)",
-                    name_of(group.verdict), escape_markup(group.headline),
-                    counted(group.results.size(), "case"));
-    for (const Result* result : group.results) {
-      html += failure_html(*result, anchor_of(reports, column, *result));
-    }
-    html += "</details>\n";
-  }
-  return html;
+  for (const Group& group : group_failures(report, Known::Include))
+    html += cause_html(reports, column, group);
+  return fmt::format("{}<footer>{}{}</footer>\n", html, facts_html(notes_on(report)),
+                     steps_html(report, reports.size() == 1));
 }
 
 }  // namespace
 
 std::string to_html(std::span<const Report> reports) {
-  std::string body = matrix_html(reports);
+  std::string body = table_html(reports, {scores_of(reports)});
+  const bool has_empty = std::ranges::any_of(reports, &Report::count_empty_passes);
+  body += fmt::format(
+      "<p>{} The causes of the failures follow, and then <a href=\"#features\">the "
+      "features</a>.</p>\n",
+      has_empty ? kScoreLegend : "");
   for (size_t column = 0; column < reports.size(); ++column) body += section_html(reports, column);
-  return fmt::format(kPage, kStyleSheet, body);
+  body += fmt::format(
+      "<h2 id=\"features\">Features</h2>\n<p>{} Red marks a failure that raises no error. A cell "
+      "links to a failure.</p>\n",
+      kFeatureLegend);
+  return fmt::format(kPage, kStyleSheet, body + table_html(reports, features_of(reports)));
 }
 
 }  // namespace ptspec::runner

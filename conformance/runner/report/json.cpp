@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "conformance/runner/release.h"
 #include "conformance/runner/report/formats.h"
 #include "reference/io/file.h"
 #include "reference/support/error.h"
@@ -15,7 +17,20 @@ using Json = nlohmann::ordered_json;
 
 double to_milliseconds(double seconds) { return std::round(seconds * 1000) / 1000; }
 
-Json case_json(const Result& result) {
+Json cause_json(const Group& group) {
+  const Cause& cause = *group.cause;
+  Json json = {{"cause", cause.title},
+               {"verdict", name_of(cause.verdict)},
+               {"example", cause.example},
+               {"features", cause.features},
+               {"wins", cause.wins}};
+  if (!cause.fails.empty()) json["fails"] = cause.fails;
+  if (!cause.passes.empty()) json["passes"] = cause.passes;
+  for (const Result* result : group.results) json["cases"].push_back(result->item.id);
+  return json;
+}
+
+Json case_json(const Report& report, const Result& result) {
   const corpus::Case& item = result.item;
   const Outcome& outcome = result.outcome;
   Json json = {{"id", item.id},
@@ -29,10 +44,19 @@ Json case_json(const Result& result) {
     if (!text.empty()) json[key] = text;
   };
   if (outcome.level) json["level"] = name_of(*outcome.level);
-  add("cause", outcome.summary);
+  add("cause", result.cause ? report.causes.at(*result.cause).title : outcome.summary);
   add("detail", outcome.detail);
   add("message", outcome.message);
+  if (result.empty_pass) json["empty_pass"] = true;
+  if (outcome.symptom == Symptom::Skipped) json["skipped"] = true;
   if (!is_failure(outcome.verdict)) return json;
+  add("symptom", outcome.summary);
+  add("broken_rule", outcome.rule);
+  for (const TensorFailure& tensor : outcome.tensors) {
+    json["tensors"].push_back({{"name", dotted(tensor.path)},
+                               {"verdict", name_of(tensor.verdict)},
+                               {"detail", tensor.detail}});
+  }
   if (!outcome.mistakes.empty()) {
     add("diagnosis", outcome.mistakes[0].diagnosis);
     add("mistake", outcome.mistakes[0].name);
@@ -44,6 +68,7 @@ Json case_json(const Result& result) {
   add("catches", item.catches);
   add("rerun", result.rerun);
   json["known"] = result.known;
+  if (result.newer) json["newer"] = true;
   return json;
 }
 
@@ -71,19 +96,52 @@ Result result_from(const Json& json) {
                .expression = json.value("expression", ""),
                .fault = json.value("fault", "")},
       .outcome = {.verdict = spelled(json.at("verdict"), Verdict::Pass, name_of),
-                  .summary = json.value("cause", ""),
+                  .symptom = json.value("skipped", false) ? Symptom::Skipped : Symptom::None,
+                  .summary = json.value("symptom", json.value("cause", "")),
                   .detail = json.value("detail", ""),
+                  .rule = json.value("broken_rule", ""),
                   .advice = json.value("advice", ""),
                   .message = json.value("message", "")},
       .rerun = json.value("rerun", ""),
       .known = json.value("known", false),
+      .newer = json.value("newer", false),
+      .empty_pass = json.value("empty_pass", false),
       .seconds = json.at("seconds")};
+  for (const Json& tensor : json.value("tensors", Json::array())) {
+    result.outcome.tensors.push_back(
+        {.verdict = spelled(tensor.at("verdict"), Verdict::Pass, name_of),
+         .detail = tensor.at("detail")});
+  }
   if (json.contains("level")) result.outcome.level = spelled(json["level"], Level::Bytes, name_of);
   if (json.contains("mistake")) {
     result.outcome.mistakes.push_back(
         {json["mistake"], json.at("diagnosis"), json.value("mistake_rule", "")});
   }
   return result;
+}
+
+Cause cause_from(const Json& json) {
+  return {.title = json.at("cause"),
+          .verdict = spelled(json.at("verdict"), Verdict::Pass, name_of),
+          .example = json.at("example"),
+          .fails = json.value("fails", ""),
+          .passes = json.value("passes", ""),
+          .features = json.at("features"),
+          .wins = json.at("wins")};
+}
+
+// A report of the first release has no list of causes. Its groups take their place.
+void add_result(const Json& json, bool lists_causes, Report& report) {
+  Result& result = report.results.emplace_back(result_from(json));
+  result.role = report.role;
+  const Verdict verdict = result.outcome.verdict;
+  if (!is_failure(verdict)) return;
+  const std::string title =
+      lists_causes ? json.at("cause").get<std::string>() : headline(result.outcome);
+  result.cause = static_cast<size_t>(std::ranges::find(report.causes, title, &Cause::title) -
+                                     report.causes.begin());
+  if (result.cause == report.causes.size()) report.causes.push_back({title, verdict});
+  if (!lists_causes) ++report.causes[*result.cause].wins;
 }
 
 Report report_from(const Json& json) {
@@ -102,33 +160,54 @@ Report report_from(const Json& json) {
     report.features.push_back({tag.at("name"), tier_in(tag), tag.at("meaning")});
   }
   for (const Json& entry : json.at("stale")) {
-    report.stale.push_back({entry.at("id"), entry.at("reason")});
+    report.stale.push_back({entry.at("id"), entry.at("reason"), entry.value("newer", false)});
   }
-  for (const Json& item : json.at("cases")) report.results.push_back(result_from(item));
+  report.baseline_release = json.value("baseline_release", "");
+  for (const Json& fault : json.value("adapter_faults", Json::array())) {
+    report.adapter_faults.push_back({.trouble = fault.at("fault"), .message = fault.at("message")});
+    report.adapter_faults_are_newer = fault.at("newer");
+  }
+  if (const auto spent = json.find("experiments"); spent != json.end()) {
+    report.experiments = {spent->at("budget"), spent->at("runs"), spent->at("ran_out")};
+  }
+  for (const Json& cause : json.value("causes", Json::array()))
+    report.causes.push_back(cause_from(cause));
+  for (const Json& item : json.at("cases")) add_result(item, json.contains("causes"), report);
   return report;
 }
 
 }  // namespace
 
 std::string to_json(const Report& report) {
-  Json json = {{"version", kReportVersion},
-               {"name", report.name},
-               {"role", name_of(report.role)},
-               {"command", report.command},
-               {"unsupported", report.unsupported},
-               {"ok", report.is_ok()},
-               {"seconds", to_milliseconds(report.seconds)},
-               {"not_run", report.not_run},
-               {"advice", advice_on(report)}};
+  Json json = {{"version", kReportVersion}, {"release", Release::current().text()},
+               {"name", report.name},       {"role", name_of(report.role)},
+               {"command", report.command}, {"unsupported", report.unsupported},
+               {"ok", report.is_ok()},      {"seconds", to_milliseconds(report.seconds)},
+               {"not_run", report.not_run}, {"advice", advice_on(report)}};
   if (report.role == Role::Writer) json["level"] = name_of(report.level);
   for (size_t i = 0; i < kVerdictNames.size(); ++i) {
     json["counts"][std::string(kVerdictNames.at(i))] = report.count(static_cast<Verdict>(i));
   }
-  for (const char* list : {"stale", "cases", "features"}) json[list] = Json::array();
+  json["empty_passes"] = report.count_empty_passes();
+  json["skipped"] = report.count_skips();
+  const Experiments& spent = report.experiments;
+  json["experiments"] = {
+      {"budget", spent.budget}, {"runs", spent.runs}, {"ran_out", spent.ran_out}};
+  if (!report.baseline_release.empty()) json["baseline_release"] = report.baseline_release;
+  for (const char* list : {"adapter_faults", "stale", "causes", "cases", "features"})
+    json[list] = Json::array();
+  for (const AdapterFault& fault : report.adapter_faults) {
+    json["adapter_faults"].push_back({{"fault", fault.trouble},
+                                      {"message", fault.message},
+                                      {"newer", report.adapter_faults_are_newer}});
+  }
+  for (const Group& group : group_failures(report, Known::Include))
+    json["causes"].push_back(cause_json(group));
   for (const StaleEntry& entry : report.stale) {
     json["stale"].push_back({{"id", entry.id}, {"reason", entry.reason}});
+    if (entry.newer) json["stale"].back()["newer"] = true;
   }
-  for (const Result& result : report.results) json["cases"].push_back(case_json(result));
+  for (const Result& result : report.results) json["cases"].push_back(case_json(report, result));
   for (const corpus::FeatureTag& tag : report.features) {
     json["features"].push_back(
         {{"name", tag.name}, {"tier", to_string(tag.tier)}, {"meaning", tag.meaning}});

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "conformance/runner/adapter/lines.h"
 #include "conformance/runner/report/formats.h"
 #include "conformance/support/markup.h"
@@ -9,23 +12,32 @@ namespace {
 
 class TestSuite {
  public:
-  void add(const Result& result) {
+  void add(const Result& result, const Cause* cause) {
     const Outcome& outcome = result.outcome;
-    const std::string verdict = fmt::format("{}: {}", name_of(outcome.verdict), headline(outcome));
+    const std::string verdict = fmt::format("{}: {}", name_of(outcome.verdict),
+                                            cause != nullptr ? cause->title : outcome.summary);
     std::string inside;
     if (result.is_new_failure()) {
-      inside = failure(name_of(outcome.verdict), verdict, facts_of(result));
+      std::vector<Fact> facts = facts_of(*cause);
+      std::ranges::move(facts_of(result), std::back_inserter(facts));
+      inside = failure(name_of(outcome.verdict), verdict, facts);
     } else if (outcome.verdict != Verdict::Pass) {
       ++skipped_;
-      inside = fmt::format(R"(<skipped message="{}{}"/>)", result.known ? "known failure, " : "",
+      inside = fmt::format(R"(<skipped message="{}{}"/>)",
+                           result.known   ? "known failure, "
+                           : result.newer ? "newer than the baseline, "
+                                          : "",
                            escape_markup(verdict));
+    } else if (result.empty_pass) {
+      inside = "<system-out>an empty pass: it refuses the control too</system-out>";
     }
     add(to_string(result.item.tier), result.item.id, result.seconds, inside);
   }
 
   // A fault of the run as a whole, which must not leave the report green.
-  void add_fault(std::string_view type, std::string_view name, std::string_view message) {
-    add(type, name, 0, failure(type, message, {}));
+  void add_fault(std::string_view type, std::string_view name, std::string_view message,
+                 const std::vector<Fact>& facts = {}) {
+    add(type, name, 0, failure(type, message, facts));
   }
 
   std::string to_xml(const Report& report) const {
@@ -69,9 +81,15 @@ class TestSuite {
 
 std::string to_junit(const Report& report) {
   TestSuite suite;
-  for (const Result& result : report.results) suite.add(result);
+  for (const Result& result : report.results)
+    suite.add(result, result.cause ? &report.causes.at(*result.cause) : nullptr);
   for (const StaleEntry& entry : report.stale) {
-    suite.add_fault("stale", entry.id, "the baseline lists it, but " + entry.reason);
+    if (!entry.newer)
+      suite.add_fault("stale", entry.id, "the baseline lists it, but " + entry.reason);
+  }
+  for (const AdapterFault& fault : report.adapter_faults) {
+    if (!report.adapter_faults_are_newer)
+      suite.add_fault("adapter", "adapter", fault.trouble, {{"said", fault.message}});
   }
   if (report.not_run > 0) suite.add_fault("unfinished", "time limit", summary_of(report));
   return suite.to_xml(report);

@@ -1,17 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "conformance/runner/adapter/lines.h"
 #include "conformance/runner/report/formats.h"
 #include "conformance/runner/report/matrix.h"
+#include "conformance/runner/report/next_steps.h"
 #include "reference/support/text.h"
 
 namespace ptspec::runner {
 namespace {
-
-constexpr size_t kRefusalsListed = 8;
 
 // Renderers differ in what they make of a code span that holds a bar or a backquote, so no text is
 // put in one. A character reference is text in all of them, and ends links and mentions too.
@@ -54,32 +52,46 @@ std::string matrix_table(const MatrixSection& section, std::span<const Report> r
   for (const MatrixRow& row : section.rows) {
     std::vector<std::string> cells = {escape_markdown(row.name)};
     for (const Cell& cell : row.cells) {
-      const bool silent = cell.worst != nullptr && cell.worst->outcome.verdict <= Verdict::Accepted;
-      cells.push_back(silent ? "**" + cell.text() + "**" : cell.text());
+      const bool silent = cell.verdict && is_silent(*cell.verdict);
+      cells.push_back(silent ? "**" + cell.text + "**" : cell.text);
     }
     text += table_line(cells);
   }
   return text + '\n';
 }
 
-std::string causes_table(const std::vector<Group>& groups) {
-  if (groups.empty()) return "";
-  std::string text = table_head({"Verdict", "Cause", "Cases", "For example", "Found"});
-  size_t refusals = 0;
-  for (const Group& group : groups) {
-    if (group.verdict == Verdict::Refused && ++refusals > kRefusalsListed) continue;
-    const Result& first = *group.results[0];
+std::string on_one_line(std::string_view text) {
+  std::string joined;
+  for (const std::string_view line : lines_of(text))
+    joined += (joined.empty() ? "" : " &#8629; ") + escape_markdown(line);
+  return joined;
+}
+
+std::string causes_table(const Report& report) {
+  if (report.causes.empty()) return "";
+  std::string text = table_head({"Verdict", "Cause", "Cases", "Passes", "Fails"});
+  for (const Group& group : group_failures(report, Known::Include)) {
+    const Cause& cause = *group.cause;
     const auto known = std::ranges::count_if(group.results, &Result::known);
-    text += table_line({std::string(name_of(group.verdict)), escape_markdown(group.headline),
-                        known == 0 ? fmt::to_string(group.results.size())
-                                   : fmt::format("{} ({} known)", group.results.size(), known),
-                        escape_markdown(first.item.id),
-                        escape_markdown(first_line(first.outcome.detail))});
-  }
-  if (refusals > kRefusalsListed) {
-    text += table_line({"refused", counted(refusals - kRefusalsListed, "rarer cause"), "", "", ""});
+    text +=
+        table_line({std::string(name_of(cause.verdict)), escape_markdown(cause.title),
+                    known == 0 ? fmt::to_string(group.results.size())
+                               : fmt::format("{} ({} known)", group.results.size(), known),
+                    on_one_line(cause.passes),
+                    on_one_line(cause.fails.empty() ? group.results[0]->item.id : cause.fails)});
   }
   return text + '\n';
+}
+
+std::string steps_list(const Report& report) {
+  std::string text;
+  for (const NextStep& step : next_steps(report)) {
+    text += fmt::format("1. {}:{}\n", step.heading,
+                        step.option.empty() ? "" : ' ' + escape_markdown(step.option));
+    for (const std::string& item : step.items)
+      text += fmt::format("   - {}\n", escape_markdown(item));
+  }
+  return text.empty() ? "" : fmt::format("## What to do\n\n{}\n", text);
 }
 
 // The simplest case of each new cause, in full.
@@ -87,42 +99,33 @@ std::string failures_list(const Report& report) {
   std::string text;
   for (const Group& group : group_failures(report, Known::Omit)) {
     const Result& first = *group.results[0];
-    text += fmt::format("### {}\n\n", escape_markdown(first.item.id));
-    for (const Fact& fact : facts_of(first)) {
-      text += fmt::format("- **{}**", fact.label);
-      std::string_view gap = " ";
-      for (const std::string_view line : lines_of(fact.text)) {
-        text += fmt::format("{}{}", std::exchange(gap, " &#8629; "), escape_markdown(line));
-      }
-      text += '\n';
-    }
+    text += fmt::format("### {}{}\n\n", escape_markdown(first.item.id), standing_of(first));
+    for (const Fact& fact : facts_of(first))
+      text += fmt::format("- **{}** {}\n", fact.label, on_one_line(fact.text));
     text += '\n';
   }
-  return text;
+  return text.empty() ? "" : "## A case for each cause\n\n" + text;
 }
 
 std::string markdown_section(const Report& report) {
-  std::string text =
-      fmt::format("## {}\n\n{}.\n\n", escape_markdown(report.name), summary_of(report));
-  if (report.role == Role::Writer) text += fmt::format("Levels: {}.\n\n", levels_of(report));
-  for (const std::string& advice : advice_on(report)) {
-    text += fmt::format("Mend: {}.\n\n", escape_markdown(advice));
-  }
-  for (const StaleEntry& entry : report.stale) {
-    text += fmt::format("Stale: the baseline lists {}, but {}.\n\n", escape_markdown(entry.id),
-                        escape_markdown(entry.reason));
-  }
-  return text + causes_table(group_failures(report, Known::Include));
+  std::string text = fmt::format("## {}\n\n{}.\n\n{}", escape_markdown(report.name),
+                                 summary_of(report), causes_table(report));
+  for (const Fact& note : notes_on(report))
+    text += fmt::format("**{}**: {}\n\n", note.label, on_one_line(note.text));
+  return text;
 }
 
 }  // namespace
 
 std::string to_markdown(std::span<const Report> reports) {
-  std::string text =
-      "## Cases passed\n\nA cell names its gravest verdict. Bold marks a failure that raises no "
-      "error. A case counts under the features of its own tier.\n\n";
-  for (const MatrixSection& section : matrix_of(reports)) text += matrix_table(section, reports);
+  std::string text = "## Score\n\n" + matrix_table(scores_of(reports), reports);
+  if (std::ranges::any_of(reports, &Report::count_empty_passes))
+    text += fmt::format("{}\n\n", kScoreLegend);
   for (const Report& report : reports) text += markdown_section(report);
+  if (reports.size() == 1) text += steps_list(reports[0]);
+  text += fmt::format("## Features\n\n{} Bold marks a failure that raises no error.\n\n",
+                      kFeatureLegend);
+  for (const MatrixSection& section : features_of(reports)) text += matrix_table(section, reports);
   if (reports.size() == 1) text += failures_list(reports[0]);
   text.pop_back();
   return text;

@@ -7,22 +7,20 @@
 
 #include "conformance/runner/report/report.h"
 
-// Implementations side by side: a column for each, and a row for each tier and feature.
+// The two tables that set implementations side by side: their scores, and their features.
 namespace ptspec::runner {
 
 struct Cell {
-  size_t total = 0;
-  size_t passed = 0;
-  // The gravest result that is not a pass.
-  const Result* worst = nullptr;
-
-  std::string text() const;  // "3/4 wrong"; empty if there is no case.
+  std::string text;  // "4 pass, 2 wrong"; empty if there is no case.
+  // The gravest verdict that the row answers for. Absent if other causes hide it.
+  std::optional<Verdict> verdict;
+  const Result* failure = nullptr;  // One with that verdict, or else with another cause.
 };
 
 struct MatrixRow {
   std::string name;
   std::string meaning;
-  std::vector<Cell> cells;
+  std::vector<Cell> cells;  // One for each report.
 };
 
 struct MatrixSection {
@@ -30,8 +28,18 @@ struct MatrixSection {
   std::vector<MatrixRow> rows;
 };
 
-// The tiers first, then the features of each tier. A case counts under the features of its own
-// tier, so that an exotic failure does not stain float32. Invalid files have a row of their own.
-std::vector<MatrixSection> matrix_of(std::span<const Report> reports);
+inline constexpr std::string_view kScoreLegend =
+    "Refusing a file proves nothing unless the reader reads its control, the nearest valid file. "
+    "Such empty passes are left out of the score.";
+inline constexpr std::string_view kFeatureLegend =
+    "A cell counts the cases that have the feature and are of its tier, by verdict. A failure "
+    "whose "
+    "cause is not about this feature is counted as blocked, and says nothing against it.";
+
+// A row for each tier, one for the invalid files, and one for the causes.
+MatrixSection scores_of(std::span<const Report> reports);
+
+// A section for each tier.
+std::vector<MatrixSection> features_of(std::span<const Report> reports);
 
 }  // namespace ptspec::runner

@@ -58,7 +58,7 @@ class Baseline(RunnerTest):
         self.run_with("if case != 'float32': refuse('no')", "--update-baseline")
         self.assertEqual(
             self.path.read_text(),
-            "version 1\n# ours\n\n"
+            "version 1\nrelease 0.2.0\n# ours\n\n"
             "valid/view/offset refused  # soon\nvalid/view/transposed refused\n",
         )
 

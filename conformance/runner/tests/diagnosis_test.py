@@ -52,7 +52,7 @@ class Diagnosis(RunnerTest):
         for fault, patterns, mistake in DIAGNOSES:
             with self.subTest(fault):
                 cases = only(*(f"valid/{pattern}" for pattern in patterns.split()))
-                report = self.validate("--jobs=1", *cases, *faulty(fault))
+                report = self.validate("--jobs=1", "--experiments=0", *cases, *faulty(fault))
                 wrong = [case for case in report["cases"] if case["verdict"] == "wrong"]
                 named = collections.Counter(case.get("mistake") for case in wrong)
                 self.assertEqual(list(named), [mistake], named)

@@ -43,11 +43,12 @@ def only(*patterns: str) -> list[str]:
     return [f"--only={pattern}" for pattern in patterns]
 
 
-def faulty(fault: str) -> list[str]:
-    """The options for the reader with one planted fault."""
+def faulty(*faults: str) -> list[str]:
+    """The options for the reader with these planted faults or narrow modes."""
     script = shlex.quote(str(Path(__file__).with_name("long_lived_faulty.py")))
     folders = shlex.quote(f"{testing.ROOT}:{testing.ROOT / 'conformance' / 'adapters'}")
-    return ["--long-lived", "--reader", f"env PYTHONPATH={folders} {PYTHON} {script} {fault}"]
+    command = f"env PYTHONPATH={folders} {PYTHON} {script} {' '.join(faults)}"
+    return ["--long-lived", "--reader", command]
 
 
 class RunnerTest(testing.TestCase):

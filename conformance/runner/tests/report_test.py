@@ -60,8 +60,8 @@ class Reports(RunnerTest):
 
     def test_silent_failures_come_first(self):
         reports = self.all_formats(MIXED)
-        for text in (self.printed, reports["markdown"], reports["html"].split("</table>")[1]):
-            self.assertLess(text.index("reversing the shape"), text.index("no floats in FILE"))
+        for text in (self.printed, reports["markdown"], reports["html"]):
+            self.assertLess(text.index("reversing the shape"), text.index("no floats in"))
 
     def test_each_format_shows_the_expression_the_rule_and_the_rerun(self):
         reports = self.all_formats(MIXED)
@@ -111,8 +111,8 @@ class Reports(RunnerTest):
         for file, change in zip(files, ("pass", MIXED)):
             file.write_text(json.dumps(self.all_formats(change, "--name", file.stem)["json"]))
         markdown = self.succeed("report", *files)
-        self.assertIn("| Tiers | good | bad |", markdown)
-        self.assertIn("| strided | 1/1 | **0/1 wrong** |", markdown)
+        self.assertIn("| Score | good | bad |", markdown)
+        self.assertIn("| strided | 1 pass | **1 wrong** |", markdown)
         self.succeed("report", *files, "--html", self.scratch / "both.html")
         page = Page((self.scratch / "both.html").read_text("utf-8"))
         self.assertIn("#case-1-2", page.values("href"))

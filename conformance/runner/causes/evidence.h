@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "conformance/runner/causes/traits.h"
+
+// The files that a reader gets right, as evidence against the traits that might make it fail.
+namespace ptspec::runner {
+
+// Files to read, and files to refuse, are counted apart.
+struct Tally {
+  size_t valid = 0;
+  size_t invalid = 0;
+
+  size_t total() const { return valid + invalid; }
+  Tally operator+(const Tally& other) const {
+    return {valid + other.valid, invalid + other.invalid};
+  }
+};
+
+// The one or two traits that best tell some failing files from the passing ones.
+struct Trigger {
+  Traits traits;      // Empty if the failures have none in common.
+  size_t passes = 0;  // Of files of the same sorts that have them too.
+  // How much is left unexplained: the information, in nats, that picks the failures from among all
+  // the files with these traits. It is least for one trait that never passes.
+  double cost = 0;
+};
+
+class Evidence {
+ public:
+  // A valid file that was read right, or an invalid one that was refused though its control is
+  // read.
+  void add_pass(const Traits& traits, bool invalid);
+
+  Tally passes_with(const Traits& traits) const;
+
+  Trigger best_trigger(const Traits& candidates, const Tally& failures) const;
+
+ private:
+  using Bits = std::vector<uint64_t>;  // One for each passing file.
+
+  const Bits& files_with(const Trait& trait) const;
+  Tally count(const Bits& a, const Bits& b) const;
+
+  size_t size_ = 0;
+  Bits all_;
+  Bits invalid_;
+  std::map<Trait, Bits> files_;
+};
+
+}  // namespace ptspec::runner
