@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
 #include <iterator>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -64,19 +65,24 @@ std::string syntax_cause(std::string_view message, std::string_view last_token) 
       at != std::string::npos) {
     cause.erase(at, last_token.size() + 15);
   }
-  if (cause.starts_with("invalid literal")) {
-    return R"(unexpected text. Strings take double quotes; write true, false, null and {"float": "nan"})";
-  }
-  if (cause.starts_with("unexpected '}'") || cause.starts_with("unexpected ']'")) {
-    return cause + ". Is there a comma too many?";
-  }
-  if (cause.starts_with("number overflow")) {
-    return "the number is too large; write {\"int\": \"DIGITS\"} or {\"float\": \"inf\"}";
-  }
-  if (cause.find("surrogate") != std::string::npos) {
-    return "a lone surrogate must be given as its bytes, as in {\"str\": {\"hex\": \"eda080\"}}";
-  }
   return cause;
+}
+
+// For the mistakes that Python's syntax leads to, told by the text that was read last.
+std::string_view syntax_hint(int error_id, std::string_view last_token) {
+  constexpr int kNumberOverflow = 406;
+  if (error_id == kNumberOverflow)
+    return R"(. For a number this large, write {"int": "DIGITS"} or {"float": "inf"})";
+  if (last_token.ends_with('}') || last_token.ends_with(']')) return ". Is there a comma too many?";
+  if (last_token.find("\\ud") != last_token.npos || last_token.find("\\uD") != last_token.npos) {
+    return R"(. A lone surrogate must be given as its bytes, as in {"str": {"hex": "eda080"}})";
+  }
+  const bool in_string = std::ranges::count(last_token, '"') % 2 != 0;
+  const char last = last_token.empty() ? ' ' : last_token.back();
+  const bool is_word = last == '\'' || std::isalpha(static_cast<unsigned char>(last)) != 0;
+  return is_word && !in_string
+             ? R"(. Strings take double quotes; write true, false, null and {"float": "nan"})"
+             : "";
 }
 
 // Receives the events of nlohmann::json::sax_parse.
@@ -123,7 +129,10 @@ class TokenBuilder {
 
   bool parse_error(size_t /*position*/, const std::string& last_token,
                    const nlohmann::json::exception& error) {
-    throw Error::invalid("", "not valid JSON: " + syntax_cause(error.what(), last_token), here());
+    throw Error::invalid("",
+                         fmt::format("not valid JSON: {}{}", syntax_cause(error.what(), last_token),
+                                     syntax_hint(error.id, last_token)),
+                         here());
   }
 
   Place here() {

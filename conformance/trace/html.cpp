@@ -29,7 +29,8 @@ std::string row_json(const Row& row) {
       row.depth,           row.offset,
       printable(row.name), printable(row.detail),
       printable(row.edge), row.size,
-      to_hex(row.bytes),   row.memo ? nlohmann::json(*row.memo) : nlohmann::json()};
+      to_hex(row.bytes),   row.memo ? nlohmann::json(*row.memo) : nlohmann::json(),
+      row.fetches,         row.saves};
   std::string escaped;
   for (const char c : columns.dump()) {
     escaped += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);

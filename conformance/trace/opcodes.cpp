@@ -21,7 +21,7 @@ using pickle::Op;
 
 bool is_memo_opcode(Op op) {
   return op == Op::PUT || op == Op::BINPUT || op == Op::LONG_BINPUT || op == Op::MEMOIZE ||
-         op == Op::GET || op == Op::BINGET || op == Op::LONG_BINGET;
+         is_get(op);
 }
 
 std::string long_text(std::string_view bytes) {
@@ -70,7 +70,8 @@ class OpcodeLister {
               .detail = instruction_text(instruction),
               .size = size,
               .bytes = head(instruction.offset, std::min<uint64_t>(size, kRowBytes)),
-              .memo = memo_index(instruction)});
+              .memo = memo_index(instruction),
+              .fetches = is_get(op)});
     if (op == Op::MARK) ++marks_;
   }
 
@@ -88,7 +89,7 @@ class OpcodeLister {
     const std::string_view line = instruction.bytes;
     if (op == Op::PUT || op == Op::GET)
       std::from_chars(line.data(), line.data() + line.size(), index);
-    if (op != Op::GET && op != Op::BINGET && op != Op::LONG_BINGET) ++puts_;
+    if (!is_get(op)) ++puts_;
     return index;
   }
 
@@ -119,6 +120,8 @@ std::optional<Instruction> next_readable(pickle::Scanner& scanner) try {
 }
 
 }  // namespace
+
+bool is_get(Op op) { return op == Op::GET || op == Op::BINGET || op == Op::LONG_BINGET; }
 
 void list_opcodes(const Pickles& pickles, uint64_t last, const RowConsumer& consume) {
   const uint64_t base = pickles.file_offset.value_or(0);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "conformance/trace/row.h"
+#include "reference/pickle/opcodes.h"
 #include "reference/support/blob.h"
 
 namespace ptspec::trace {
@@ -21,6 +22,8 @@ struct Pickles {
 
 // Gives each opcode as a row, up to the one that holds offset `last`, or until one cannot be read.
 void list_opcodes(const Pickles& pickles, uint64_t last, const RowConsumer& consume);
+
+bool is_get(pickle::Op op);
 
 // The argument of the opcode that `bytes` start with, for a person.
 std::string argument_text(std::string_view bytes);

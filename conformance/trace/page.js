@@ -5,8 +5,8 @@ const LINES_PER_BLOCK = 200;
 const DEEPEST_INDENT = 60;
 
 const rows = JSON.parse(document.getElementById("rows").textContent).map(
-  ([depth, offset, name, detail, edge, size, hex, memo], at) =>
-    ({ at, last: at, depth, offset, name, detail, edge, size, hex, memo, cells: [] }));
+  ([depth, offset, name, detail, edge, size, hex, memo, fetches, saves], at) =>
+    ({ at, last: at, depth, offset, name, detail, edge, size, hex, memo, fetches, saves, cells: [] }));
 const entries = [];
 const panes = ["steps", "bytes", "memo"].map((id) => document.getElementById(id));
 const rowOf = new WeakMap();
@@ -52,9 +52,9 @@ const label = (row) => `${row.name} ${row.detail}`.trim();
 function collectMemo() {
   const latest = new Map();
   for (const row of rows.filter((row) => row.memo !== null)) {
-    if (!row.name.endsWith("GET")) {
+    if (!row.fetches) {
       let saved = row;
-      while (saved && saved.name !== "save") saved = saved.parent;
+      while (saved && !saved.saves) saved = saved.parent;
       const what = saved ? saved.detail : label(rows[row.at - 1]);
       entries.push({ index: row.memo, what, uses: [] });
       latest.set(row.memo, entries.at(-1));

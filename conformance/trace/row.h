@@ -21,6 +21,8 @@ struct Row {
   uint64_t size = 0;   // 0 for a step.
   std::string bytes;   // The first kRowBytes of them.
   std::optional<uint32_t> memo;
+  bool fetches = false;  // From the memo; otherwise an opcode with an index puts.
+  bool saves = false;    // The step is the pickler's save() of one object.
 };
 
 using RowConsumer = std::function<void(const Row&)>;

@@ -41,7 +41,8 @@ class RowMaker final : public Observer {
               .offset = offset_,
               .name = std::string(step.name),
               .detail = std::string(step.detail),
-              .edge = std::string(step.edge)});
+              .edge = std::string(step.edge),
+              .saves = step.object.has_value()});
   }
 
   void leave() noexcept override { --depth_; }
@@ -67,7 +68,8 @@ class RowMaker final : public Observer {
                 .name = std::string(write.field),
                 .detail = detail_of(write),
                 .bytes = std::string(write.bytes.substr(0, kRowBytes)),
-                .memo = write.memo};
+                .memo = write.memo,
+                .fetches = write.memo && is_get(static_cast<pickle::Op>(write.bytes[0]))};
   }
 
   const RowConsumer& consume_;
