@@ -125,6 +125,13 @@ class Rewrite(WithFiles):
             self.assertEqual(result.returncode, 0)
             self.assertRegex(result.stderr, "warning: " + warning)
 
+    def test_it_does_not_make_reversed_values_look_sound(self):
+        file = CORPUS / "either/s390x/uint16.pt"
+        self.assertIn("not those that were saved", self.succeed("check", file))
+        result = self.rewrite(file)
+        self.assertEqual((result.returncode, list(self.scratch.iterdir())), (1, []))
+        self.assertRegex(result.stderr, r"\['x'\].*big-endian.*uint16")
+
     def test_it_warns_of_each_case_that_torch_cannot_load(self):
         for verdict in judged(*FILES):
             if verdict["canonical"] and "torch-load.fails" in str(verdict["findings"]):
@@ -136,6 +143,13 @@ class Rewrite(WithFiles):
         self.assertEqual((self.scratch / "out.pt").read_bytes(), file.read_bytes())
         self.assertEqual(self.rewrite(file, "--profile", "2.14").returncode, 1)
         self.assertRegex(ptspec("dump", file).stderr, "warning: .*exchanges")
+
+    def test_it_converts_a_real_big_endian_file(self):
+        file = CORPUS / "valid/s390x/many40.pt"
+        self.assertEqual(self.rewrite(file).stderr, "")
+        profiles = [verdict["profile"] for verdict in judged(file, self.scratch / "out.pt")]
+        self.assertEqual(profiles, ["2.6,linux-s390x", "2.6,linux"])
+        self.succeed("diff", file, self.scratch / "out.pt")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ def _provenance(case: Case, writer: str) -> str:
     text = f"Saved by torch {case.release} on Linux" if case.release else f"Saved by {writer}"
     text += f" for {case.machine} (emulated)" if case.machine else ""
     text += f" with {', '.join(changed)}" if changed else ""
-    if case.options.legacy or case.release.startswith("1.6."):
+    if (case.options.legacy and not case.machine) or case.release.startswith("1.6."):
         text += ", its storage addresses pinned"
     if "legacy.module" in case.rules:
         text += " and the source of its classes replaced by a stub"
