@@ -30,8 +30,8 @@ class Reference(TestCase):
                 if case["expect"] == "either" and ptspec("tensors", file_of(case)).returncode == 1:
                     continue
                 self.assert_holds(file_of(case), case)
-                if case["id"] == "valid/file/joined-legacy":
-                    # To write it again would be to lose the second checkpoint.
+                if case["id"] in ("valid/file/joined-legacy", "either/s390x/uint16"):
+                    # A new file would lose the second checkpoint, or hide the reversed values.
                     self.assertEqual(ptspec("rewrite", file_of(case), "-o", out).returncode, 1)
                     continue
                 self.succeed("rewrite", file_of(case), "-o", out)
