@@ -292,8 +292,10 @@ class RestrictedUnpickler {
     // torch keeps one old name for a function that is allowed under its new one.
     if (name.starts_with("torch._utils._rebuild") && name != "torch._utils._rebuild_xla_tensor") {
       refuse("tensor.arguments", "torch 2.14 has no function " + repr(name, 200),
-             "load it with the release that saved it; `ptspec rewrite --profile 2.14` converts a "
-             "CSR tensor of torch 1.13");
+             name.ends_with("._rebuild_sparse_csr_tensor")
+                 ? "convert the file with `ptspec rewrite --profile 2.14`"
+                 : "the name is damaged, or is that of a newer torch; get another copy, or use "
+                   "that release");
     }
   }
 
