@@ -24,6 +24,7 @@ namespace ptspec::inspect {
 namespace {
 
 constexpr size_t kLongestName = 1'000;
+constexpr uint64_t kCostOfNode = 16;  // A dimension costs 1.
 constexpr uint64_t kMostRuns = 250'000;
 
 TensorFacts facts_of_form(std::string form, std::string_view dtype, const Dims& shape,
@@ -88,6 +89,7 @@ class TreeBuilder {
     const Ref ref = place.step.value;
     Node& node = nodes_.emplace_back(Node{place.parent, place.step.via});
     if (place.parent) name_node(node, place.step);
+    spend(kCostOfNode + node.name.text.size() / 16);
     node.type = type_of(graph_, ref);
     if (const std::optional<std::string>& value = brief_of(ref)) {
       node.value = *value;
@@ -97,7 +99,7 @@ class TreeBuilder {
     const bool is_home = (!holders_[ref.id] || holders_[ref.id] == place.holder) &&
                          home_of_.try_emplace(ref.id, nodes_.size() - 1).second;
     node.tensor = tensor_facts(ref);
-    if (node.tensor) count_dims(node.tensor->shape);
+    if (node.tensor) spend(node.tensor->shape.size());
     node.kind = node.tensor ? NodeKind::Tensor : is_home ? kind_of(ref) : NodeKind::Reference;
     if (node.tensor && as_numpy_array(graph_, ref)) node.type = "numpy.ndarray";
     if (!is_home) return static_cast<void>(repeats_.emplace_back(nodes_.size() - 1, ref));
@@ -105,13 +107,13 @@ class TreeBuilder {
     add_children(ref);
   }
 
-  // Two bytes can repeat a tensor of any rank.
-  void count_dims(const Dims& shape) {
-    dims_ += shape.size();
+  // Two bytes can repeat a tensor of any rank, or a key of any length.
+  void spend(uint64_t cost) {
+    spent_ += cost;
     const uint64_t most = 4 * limits::path_steps(graph_.size());
-    if (dims_ > most)
-      throw Error::limit(
-          fmt::format("shared tensors give more dimensions than the limit of {}", most));
+    if (spent_ <= most) return;
+    throw Error::limit(fmt::format("shared objects give a larger tree than the limit of {} entries",
+                                   most / kCostOfNode));
   }
 
   void name_node(Node& node, const PathStep& step) {
@@ -254,7 +256,7 @@ class TreeBuilder {
   std::set<Ref> used_;
   std::map<Ref, size_t> storage_places_;
   std::map<Ref, Tensor> bare_;
-  uint64_t dims_ = 0;
+  uint64_t spent_ = 0;
 };
 
 }  // namespace

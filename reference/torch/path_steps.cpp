@@ -29,7 +29,8 @@ bool can_be_in_path(Kind key) {
 
 class StepLister {
  public:
-  StepLister(const Graph& graph, const StepVisitor& visit) : graph_(graph), visit_(visit) {}
+  StepLister(const Graph& graph, const StepVisitor& visit, std::vector<bool>* tables = nullptr)
+      : graph_(graph), visit_(visit), tables_(tables) {}
 
   uint64_t work() const { return work_; }
 
@@ -134,6 +135,11 @@ class StepLister {
     const bool bare = graph_.is_ordered_dict(ref) && !graph_.get<Object>(ref).state;
     if (!bare && graph_.kind(ref) != Kind::Dict) return std::nullopt;
     Attributes entries = entries_of(ref);
+    if (tables_ != nullptr) {
+      constexpr uint64_t kCostOfRepeat = 8;
+      work_ += (*tables_)[ref.id] ? kCostOfRepeat * entries.size() : 0;
+      (*tables_)[ref.id] = true;
+    }
     const auto is_name = [&](const Entry& entry) { return graph_.kind(entry.key) == Kind::Str; };
     return std::ranges::all_of(entries, is_name) ? std::optional(std::move(entries)) : std::nullopt;
   }
@@ -204,6 +210,7 @@ class StepLister {
 
   const Graph& graph_;
   const StepVisitor& visit_;
+  std::vector<bool>* tables_;
   std::vector<Entry> entries_;
   std::map<std::string, Ref> taken_;
   uint64_t work_ = 0;
@@ -223,8 +230,9 @@ uint64_t for_each_item(const Graph& graph, Ref ref, const StepVisitor& visit) {
   return lister.work();
 }
 
-uint64_t for_each_step(const Graph& graph, Ref ref, const StepVisitor& visit) {
-  StepLister lister(graph, visit);
+uint64_t for_each_step(const Graph& graph, Ref ref, const StepVisitor& visit,
+                       std::vector<bool>* tables) {
+  StepLister lister(graph, visit, tables);
   lister.list_all(ref);
   return lister.work();
 }

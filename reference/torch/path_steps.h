@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "reference/object/graph.h"
 #include "reference/torch/tensors.h"
@@ -32,9 +33,11 @@ PathElement name_of(const Graph& graph, const PathStep& step);
 using StepVisitor = std::function<void(PathStep step)>;
 
 // Each gives the work that it did, in units of limits::path_steps. Shared states and long keys make
-// that more than the bytes in the file.
+// that more than the bytes in the file. `tables` marks by id the tables of attributes that earlier
+// calls have read: reading one again counts several times, as no size of file accounts for it.
 uint64_t for_each_item(const Graph& graph, Ref ref, const StepVisitor& visit);
-uint64_t for_each_step(const Graph& graph, Ref ref, const StepVisitor& visit);
+uint64_t for_each_step(const Graph& graph, Ref ref, const StepVisitor& visit,
+                       std::vector<bool>* tables = nullptr);
 
 // True for an object that has the form of an nn.Module.
 bool is_module(const Graph& graph, Ref ref);

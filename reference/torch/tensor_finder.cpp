@@ -26,6 +26,7 @@ class TensorFinder {
       : graph_(graph),
         scope_(scope),
         node_of_(graph.size(), kNoNode),
+        tables_(graph.size()),
         budget_(limits::path_steps(graph.size())) {
     graph.kind(root);  // Throws for a Ref that is none of this graph's.
     add_node(root);
@@ -95,8 +96,7 @@ class TensorFinder {
   }
 
   void expand(uint32_t parent) {
-    const auto list = scope_ == Scope::Objects ? for_each_step : for_each_item;
-    spend(list(graph_, nodes_[parent].ref, [this, parent](PathStep step) {
+    const auto link = [this, parent](PathStep step) {
       if (!may_hold_tensor(step.value)) return;
       spend(1);
       if (node_of_[step.value.id] == kNoNode) add_node(step.value);
@@ -104,7 +104,10 @@ class TensorFinder {
         node_for(step.value).parents.emplace_back(parent, step.via);
       if (step.via == Via::Member) ++nodes_[parent].endless_members;
       nodes_[parent].steps.push_back(std::move(step));
-    }));
+    };
+    const Ref ref = nodes_[parent].ref;
+    spend(scope_ == Scope::Objects ? for_each_step(graph_, ref, link, &tables_)
+                                   : for_each_item(graph_, ref, link));
   }
 
   bool may_hold_tensor(Ref ref) const {
@@ -228,6 +231,7 @@ class TensorFinder {
   const Graph& graph_;
   Scope scope_;
   std::vector<uint32_t> node_of_;
+  std::vector<bool> tables_;
   std::vector<Node> nodes_;
   std::deque<Trail> trails_;
   std::vector<Visit> stack_;
