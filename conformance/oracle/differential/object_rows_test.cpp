@@ -32,9 +32,12 @@ RowTexts rows_of_file(const Checkpoint& loaded) {
 }
 
 RowTexts rows_of_live(const py::Object& object, const Profile& profile) {
-  static const py::Object object_rows =
-      evaluate("sys.path.insert(0, r'" PTSPEC_SOURCE_DIR
-               "')\nfrom conformance.corpus.generator.object_rows import object_rows as value");
+  // With the exact paths, where a corpus has those that any JSON library reads.
+  static const py::Object object_rows = evaluate("sys.path.insert(0, r'" PTSPEC_SOURCE_DIR R"(')
+from conformance.corpus.generator.object_rows import Walk, row_of
+def value(root, protocol):
+    return [{**row_of(path, item, False), "path": path} for path, item in Walk(root, protocol).found]
+)");
   const py::Object builtins = py::import("builtins");
   RowTexts rows;
   for (const py::Object& row : object_rows(object, profile.pickle.protocol).items()) {
