@@ -4,7 +4,7 @@ import struct
 
 from conformance.corpus.generator.archive import DEFLATE
 from conformance.corpus.generator.assembly import NO_HOOKS, storage, vector
-from conformance.corpus.generator.case import AFTER, BEFORE, Edit, Topic, flanked
+from conformance.corpus.generator.case import AFTER, BEFORE, Edit, Topic, carrier, flanked
 from conformance.corpus.generator.edits import altered, on_part, recode, replace, rezip
 from corpus.cases.common import SIX, ramp, value_is
 
@@ -273,3 +273,34 @@ for name, value in {
         AS_NUMPY_1,
         rules="pickle.reduce pickle.build",
     )
+
+# Each is one step from a case that a real reader fails, and that reader treats it otherwise.
+# Without them, a cause that is inferred from the cases would claim too much.
+near = Topic("near", rules="tensor.strides")
+for name, value, what in (
+    ("empty-first-of-three", "torch.zeros(0, 2, 3)", "an empty tensor of rank 3"),
+    ("empty-transposed", "torch.zeros(0, 3).t()", "the transpose of an empty matrix"),
+    ("step-bfloat16", f"{SIX}.bfloat16()[::2]", "every second element of bfloat16"),
+):
+    near.carried(name, value, f"Refuses or misreads {what}.")
+near.carried(
+    "negative-long-value", "-2**33", "Refuses a negative LONG1 as a value.", rules="pickle.int"
+)
+near.carried(
+    "tensor-twice-in-an-inner-dict",
+    f"t = {SIX}\n{{'a': t, 'b': t}}",
+    "Drops a tensor that comes from the memo below the root.",
+    rules="pickle.memo pickle.identity",
+)
+near.valid(
+    "empty-view-of-a-used-storage",
+    flanked(f"t = {SIX}\n'x': t[:0], 'y': t"),
+    "Takes a storage for empty because its first tensor is.",
+    rules="storage.sharing",
+)
+near.valid(
+    "ordered-dict-with-a-number-attribute",
+    f"d = collections.OrderedDict({carrier(SIX)})\nd.note = 5\nd",
+    "Accepts no attribute of an OrderedDict but _metadata.",
+    rules="pickle.build",
+)
