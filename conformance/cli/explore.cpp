@@ -59,6 +59,9 @@ void show_summary(const runner::Search& search, const runner::Exploration& explo
       "in {} of seed {}", runner::counted(exploration.tried, "checkpoint"), search.seed);
   if (exploration.discoveries == 0) return fmt::print("No failure {}.\n", among);
   if (!search.keeps_going) return;
+  for (const auto& [name, features] : exploration.also_with) {
+    fmt::print("The failure of {} also comes with {}.\n", name, fmt::join(features, ", "));
+  }
   fmt::print(
       "{} {}{}.\n", runner::counted(exploration.discoveries, "distinct failure"), among,
       exploration.repeats == 0 ? "" : ", and " + runner::counted(exploration.repeats, "repeat"));

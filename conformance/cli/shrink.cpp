@@ -12,10 +12,10 @@
 #include "conformance/cli/commands.h"
 #include "conformance/cli/implementation_options.h"
 #include "conformance/cli/progress.h"
-#include "conformance/corpus/make_case.h"
 #include "conformance/runner/reproducer.h"
 #include "conformance/runner/shrink_file.h"
 #include "conformance/shrink/python.h"
+#include "conformance/shrink/twin.h"
 #include "reference/load.h"
 #include "reference/support/error.h"
 #include "reference/support/limits.h"
@@ -88,19 +88,17 @@ class ShrinkCommand {
       throw Error::usage("an interrupted run would replace the input; give -o another name");
     }
     file_ = open_checkpoint_file(options.file);
-    original_ = about_file(options.file, [&] { return shrink::load_sample(file_); });
   }
 
   int write_twin() {
-    const Sample twin = about_file(options_.file, [&] { return shrink::neutral_twin(original_); });
-    write_result(twin, "a neutral twin");
-    const std::vector<std::string> kept =
-        corpus::case_of_file(result_.file, "twin", corpus::Detail::Rows).item.features;
-    fmt::print("\nIt has these features: {}.\n", fmt::join(kept, ", "));
-    std::vector<std::string> lost;
-    std::ranges::set_difference(shrink::features_of_file(file_), kept, std::back_inserter(lost));
-    if (!lost.empty()) fmt::print("It could not keep these: {}.\n", fmt::join(lost, ", "));
-    print_privacy(twin, "These could not be made neutral. Read them before you post the files:");
+    const shrink::Twin twin =
+        about_file(options_.file, [&] { return shrink::neutral_twin(file_); });
+    write_result(twin.sample, "a neutral twin");
+    fmt::print("\nIt has these features: {}.\n", fmt::join(twin.features, ", "));
+    if (!twin.lost.empty())
+      fmt::print("It could not keep these: {}.\n", fmt::join(twin.lost, ", "));
+    print_privacy(twin.sample,
+                  "These could not be made neutral. Read them before you post the files:");
     return kExitFine;
   }
 
@@ -113,7 +111,7 @@ class ShrinkCommand {
     shrink::Result found;
     bool steady = false;
     try {
-      found = about_file(options_.file, [&] { return shrinker.run(file_, original_, budget); });
+      found = about_file(options_.file, [&] { return shrinker.run(file_, budget); });
       steady = found.confirmed && shrinker.confirms(found.least, result_.file.filename());
     } catch (const std::exception&) {
       end_progress();
@@ -208,7 +206,6 @@ class ShrinkCommand {
   runner::Reproducer result_;
   std::filesystem::path unsafe_;  // For a result that is not neutral yet.
   BlobPtr file_;
-  Sample original_;
 };
 
 int run_shrink(const ShrinkOptions& options) {

@@ -40,18 +40,27 @@ std::string rarest_of(const random::Features& features, const random::Features& 
   return rarest;
 }
 
-// The feature that the most telling cure takes away; failing that, one that could not be shrunk
-// away. Never a container, a protocol or a dtype that may be the last one left.
+random::Features without_dtypes(random::Features features) {
+  std::erase_if(features, [](const std::string& name) { return dtype_named(name).has_value(); });
+  return features;
+}
+
+// Of the features whose removal ends the failure, that of the highest tier, whose loss hides the
+// least. Failing that, one that could not be shrunk away, but no container, protocol or dtype,
+// which may be the last one left.
 std::string feature_to_blame(const shrink::Result& shrunk) {
   const random::Features failing = random::features_of(shrunk.least.checkpoint);
+  std::string blamed;
   for (const shrink::Cure& cure : shrunk.cures) {
-    std::string blamed = rarest_of(failing, random::features_of(cure.passing.checkpoint));
-    if (!blamed.empty()) return blamed;
+    if (cure.trait == shrink::Trait::Item && !blamed.empty()) break;
+    const std::string lost = rarest_of(failing, random::features_of(cure.passing.checkpoint));
+    if (!lost.empty() && (blamed.empty() || tags::tier_of({lost}) > tags::tier_of({blamed}))) {
+      blamed = lost;
+    }
   }
-  random::Features needed = {"zip",        "legacy",     "protocol-2",
-                             "protocol-3", "protocol-4", "protocol-5"};
-  for (const DTypeInfo& dtype : dtypes()) needed.emplace(dtype.name);
-  return rarest_of(failing, needed);
+  if (!blamed.empty()) return blamed;
+  return rarest_of(without_dtypes(failing),
+                   {"zip", "legacy", "protocol-2", "protocol-3", "protocol-4", "protocol-5"});
 }
 
 // Equal words or an equal diagnosis show one bug. A bare wrong or missing tensor could be any.
@@ -87,9 +96,21 @@ class Explorer {
 
  private:
   struct Known {
+    std::string name;
     Outcome outcome;
     std::optional<shrink::Trait> cure;
-    bool avoided = false;  // If not, it will come again.
+    random::Features others;  // Its features, but for the dtypes.
+    bool avoided = false;     // If not, it will come again.
+
+    bool is_like(const Known& later) const {
+      if (cure != later.cure) return false;
+      // A reader has one table of dtypes, and its message names the one that is not in it.
+      if (cure == shrink::Trait::Dtype && others == later.others) {
+        return outcome.symptom == later.outcome.symptom &&
+               is_worded_alike(outcome.wording, later.outcome.wording, Globals::Ignore);
+      }
+      return (!later.avoided || is_telling(outcome)) && fails_alike(outcome, later.outcome);
+    }
   };
 
   // Without shrinking it.
@@ -166,16 +187,19 @@ class Explorer {
 
   bool steer_round(const shrink::Result& shrunk, Discovery& discovery) {
     discovery.feature = feature_to_blame(shrunk);
-    Known now{.outcome = discovery.result.outcome, .avoided = !discovery.feature.empty()};
+    Known now{.name = discovery.result.item.id,
+              .outcome = discovery.result.outcome,
+              .others = without_dtypes(random::features_of(shrunk.least.checkpoint)),
+              .avoided = !discovery.feature.empty()};
     if (!shrunk.cures.empty()) now.cure = shrunk.cures.front().trait;
     if (now.avoided) {
       allowed_.erase(discovery.feature);
       summary_.avoided.push_back(discovery.feature);
     }
-    const bool is_new = std::ranges::none_of(known_, [&](const Known& known) {
-      return known.cure == now.cure && (!now.avoided || is_telling(known.outcome)) &&
-             fails_alike(known.outcome, now.outcome);
-    });
+    const auto like = std::ranges::find_if(known_, [&](const Known& k) { return k.is_like(now); });
+    const bool is_new = like == known_.end();
+    if (!is_new) now.name = like->name;
+    if (!is_new && now.avoided) summary_.also_with[now.name].push_back(discovery.feature);
     known_.push_back(std::move(now));
     return is_new;
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct Exploration {
   size_t discoveries = 0;
   size_t repeats = 0;  // Checkpoints that failed as an earlier one did.
   std::vector<std::string> avoided;
+  // For a discovery, the other features with which it came again.
+  std::map<std::string, std::vector<std::string>> also_with;
   std::vector<AdapterFault> faults;
 };
 

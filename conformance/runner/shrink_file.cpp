@@ -81,8 +81,8 @@ bool FileShrinker::needs_a_tensor() {
   return true;
 }
 
-shrink::Result FileShrinker::run(const BlobPtr& file, const Sample& sample,
-                                 const ShrinkBudget& budget) {
+shrink::Result FileShrinker::run(const BlobPtr& file, const ShrinkBudget& budget) {
+  const Sample sample = shrink::load_sample(file);
   const Clock::time_point start = Clock::now();
   {
     const ScratchFolder folder;

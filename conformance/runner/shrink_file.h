@@ -26,7 +26,7 @@ class FileShrinker {
   FileShrinker(Problem& problem, std::filesystem::path name, Watcher watcher);
 
   // Throws Error::usage if the file does not show the problem, or if every file does.
-  shrink::Result run(const BlobPtr& file, const shrink::Sample& sample, const ShrinkBudget& budget);
+  shrink::Result run(const BlobPtr& file, const ShrinkBudget& budget);
 
   // After run(), whether the problem shows once more, in a file of this name.
   bool confirms(const shrink::Sample& sample, const std::filesystem::path& name);

@@ -51,8 +51,11 @@ std::string float_literal(double value) {
   return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
 }
 
-std::string tuple_literal(const std::vector<std::string>& items) {
-  return fmt::format("({}{})", fmt::join(items, ", "), items.size() == 1 ? "," : "");
+std::string big_int_literal(std::string_view bytes) {
+  if (bytes.find_first_not_of('\0') == bytes.size() - 1) {
+    return fmt::format("({:d} << {})", static_cast<int8_t>(bytes.back()), 8 * (bytes.size() - 1));
+  }
+  return fmt::format("int.from_bytes(bytes.fromhex('{}'), 'little', signed=True)", to_hex(bytes));
 }
 
 std::string tuple_literal(const Dims& dims) {

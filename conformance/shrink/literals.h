@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "reference/object/torch_values.h"
 
@@ -11,8 +10,8 @@ namespace ptspec::shrink {
 
 std::string str_literal(std::string_view text);
 std::string bytes_literal(std::string_view data);
-std::string float_literal(double value);  // Exact; a NaN needs `import struct`.
-std::string tuple_literal(const std::vector<std::string>& items);
+std::string float_literal(double value);              // Exact; a NaN needs `import struct`.
+std::string big_int_literal(std::string_view bytes);  // Little-endian two's complement.
 std::string tuple_literal(const Dims& dims);
 
 }  // namespace ptspec::shrink

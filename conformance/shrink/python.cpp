@@ -181,8 +181,9 @@ std::string PythonWriter::of_kind(Ref ref, bool empty) {
     case Kind::Bool:
       return graph_.get<Bool>(ref).value ? "True" : "False";
     case Kind::Int:
-    case Kind::BigInt:
       return to_decimal(graph_, ref);
+    case Kind::BigInt:
+      return big_int_literal(graph_.get<BigInt>(ref).bytes);
     case Kind::Float: {
       std::string literal = float_literal(graph_.get<Float>(ref).value);
       if (literal.starts_with("struct")) imports_.insert("import struct");

@@ -49,7 +49,9 @@ std::string storage_in_brief(uint64_t count, DType dtype) {
   const std::string base = count > static_cast<uint64_t>(kLargestBriefSize * kLargestBriefSize)
                                ? fmt::format("torch.ones({})", count)
                                : "t";
-  return dtype == DType::Float32 ? base : fmt::format("{}.to(torch.{})", base, info(dtype).name);
+  if (dtype == DType::Float32) return base;
+  const bool converts = info(dtype).number != Number::Opaque && dtype != DType::Float4E2M1FNx2;
+  return fmt::format("{}.{}(torch.{})", base, converts ? "to" : "view", info(dtype).name);
 }
 
 }  // namespace

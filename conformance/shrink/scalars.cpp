@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "conformance/shrink/neutral.h"
 #include "conformance/shrink/passes.h"
 #include "conformance/shrink/slots.h"
+#include "reference/object/integer.h"
 #include "reference/support/text.h"
 
 namespace ptspec::shrink {
@@ -131,6 +133,37 @@ bool repeats_a_key(Graph& graph, const Slot& slot, const std::string& text) {
          });
 }
 
+template <class T>
+void add_bytes_site(const Graph& graph, const Slot& slot, std::vector<TextSite>& sites) {
+  const auto* bytes = graph.get_if<T>(slot.value);
+  if (bytes == nullptr || bytes->data.size() <= 1) return;
+  sites.push_back({Trait::Value, bytes->data, [slot](Sample& sample, const std::string& data) {
+                     set_slot(sample.checkpoint, slot, sample.checkpoint.graph.add(T{data}));
+                   }});
+}
+
+// A lone integer key, or an integer past 64 bits, goes to the first of a narrower opcode.
+void lower_wide_numbers(Search& search) {
+  const std::shared_ptr<const Sample> base = search.best();
+  const Graph& graph = base->checkpoint.graph;
+  std::vector<Slot> sites = slots_of(base->checkpoint);
+  std::erase_if(sites, [&](const Slot& slot) {
+    const auto* number = graph.get_if<Int>(slot.value);
+    const bool is_key = slot.field == Field::Key && number != nullptr && number->value > 1;
+    return slot.freedom == Freedom::Fixed || (!is_key && graph.kind(slot.value) != Kind::BigInt);
+  });
+  if (sites.size() != 1) return;
+  std::vector<std::string> smaller;
+  for (const size_t length : {1, 2, 3, 5, 9}) {
+    if (length > encode_long(graph, sites[0].value).size()) break;
+    smaller.push_back(std::string(length - 1, '\0') + '\x01');
+  }
+  search.take_boldest(
+      {Trait::Value, "make the number smaller"}, smaller.size(), [&](Sample& sample, size_t i) {
+        set_slot(sample.checkpoint, sites[0], decode_long(sample.checkpoint.graph, smaller[i]));
+      });
+}
+
 std::vector<TextSite> text_sites(const Checkpoint& checkpoint) {
   const Graph& graph = checkpoint.graph;
   std::vector<TextSite> sites;
@@ -152,12 +185,9 @@ std::vector<TextSite> text_sites(const Checkpoint& checkpoint) {
                            set_slot(sample.checkpoint, slot, sample.checkpoint.graph.str(text));
                          }
                        }});
-    } else if (const auto* bytes = graph.get_if<Bytes>(slot.value); bytes != nullptr && !is_key) {
-      if (bytes->data.size() <= 1) continue;
-      sites.push_back({Trait::Value, bytes->data, [slot](Sample& sample, const std::string& text) {
-                         set_slot(sample.checkpoint, slot,
-                                  sample.checkpoint.graph.add(Bytes{text}));
-                       }});
+    } else if (!slot.hashed) {
+      add_bytes_site<Bytes>(graph, slot, sites);
+      add_bytes_site<ByteArray>(graph, slot, sites);
     }
   }
   return sites;
@@ -177,6 +207,7 @@ void use_plain_names(Search& search) {
 }
 
 void use_plain_numbers(Search& search) {
+  lower_wide_numbers(search);
   const auto free_ints = [&] {
     const std::shared_ptr<const Sample> base = search.best();
     std::vector<std::pair<Slot, int64_t>> found;

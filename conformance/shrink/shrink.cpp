@@ -1,10 +1,6 @@
 #include "conformance/shrink/shrink.h"
 
-#include <algorithm>
-
-#include "conformance/shrink/miniature.h"
 #include "conformance/shrink/passes.h"
-#include "reference/load.h"
 
 namespace ptspec::shrink {
 namespace {
@@ -17,17 +13,7 @@ constexpr void (*kLaterPasses[])(Search&) = {
     use_plain_classes, use_plain_tensors,  simplify_tensors,
     use_plain_names,   use_plain_numbers,  shorten_texts};
 
-tags::Features features_when_written(const Sample& sample) {
-  return features_of_file(memory_blob(sample_bytes(sample)));
-}
-
 }  // namespace
-
-tags::Features features_of_file(const BlobPtr& file) {
-  LoadReport report;
-  const Checkpoint loaded = load(file, {.report = &report});
-  return tags::of_file(loaded, report, *file);
-}
 
 Result shrink(Sample failing, const Predicate& predicate, const Options& options) {
   Search search(std::move(failing), predicate, options);
@@ -47,25 +33,6 @@ Result shrink(Sample failing, const Predicate& predicate, const Options& options
   result.vetted = vetted;
   result.confirmed = confirmed;
   return result;
-}
-
-Sample neutral_twin(Sample sample) {
-  miniaturise(sample.checkpoint);
-  hide_all_secrets(sample);
-  const tags::Features wanted = features_when_written(sample);
-  const Encoding encoding = sample.encoding;
-  const Profile profile = sample.checkpoint.profile;
-  const auto is_saved_alike = [&](const Sample& other) {
-    Profile others = other.checkpoint.profile;
-    others.prefix = profile.prefix;
-    return others == profile && other.encoding.quirks.size() == encoding.quirks.size();
-  };
-  const auto has_the_features = [&](const Sample& other) {
-    return features_when_written(other) == wanted ? Trial::Fails : Trial::Differs;
-  };
-  return shrink(std::move(sample), has_the_features,
-                {.most_tries = 5'000, .admits = is_saved_alike, .exhaustive = true})
-      .least;
 }
 
 }  // namespace ptspec::shrink

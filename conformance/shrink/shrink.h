@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "conformance/features/features.h"
 #include "conformance/shrink/sample.h"
 #include "conformance/shrink/trait.h"
 #include "reference/torch/tensors.h"
@@ -58,11 +57,6 @@ struct Result {
 
 // Gives the same result for the same answers, and never asks twice about the same bytes.
 Result shrink(Sample failing, const Predicate& predicate, const Options& options = {});
-
-// A small sample with nothing private in it, and with one of each feature that can be kept so.
-Sample neutral_twin(Sample sample);
-
-tags::Features features_of_file(const BlobPtr& file);
 
 // One line for each name, number or piece of data in the sample that is not neutral.
 std::vector<std::string> private_parts(const Sample& sample);

@@ -8,6 +8,7 @@
 #include "conformance/random/generate.h"
 #include "conformance/random/series.h"
 #include "conformance/shrink/python.h"
+#include "conformance/shrink/twin.h"
 #include "reference/load.h"
 #include "reference/save.h"
 #include "reference/support/error.h"
@@ -166,7 +167,7 @@ TEST(Shrink, StopsAfterTheGivenNumberOfTries) {
 
 TEST(NeutralTwin, HasTheFeaturesAndNothingPrivate) {
   for (const Sample& sample : varied_samples(12)) {
-    const Sample twin = neutral_twin(sample);
+    const Sample twin = neutral_twin(memory_blob(sample_bytes(sample))).sample;
     EXPECT_THAT(private_parts(twin), IsEmpty()) << exactly(sample);
     EXPECT_THAT(tags::of_checkpoint(twin.checkpoint),
                 testing::IsSupersetOf(tags::of_checkpoint(sample.checkpoint)))

@@ -19,6 +19,14 @@ bool is_dictionary(const Graph& graph, Ref ref) {
   return graph.kind(ref) == Kind::Dict || graph.is_ordered_dict(ref);
 }
 
+// "the Set", "the deque"
+std::string noun_for(const Graph& graph, Ref value) {
+  const auto* object = graph.get_if<Object>(value);
+  const auto* type = graph.get_if<Global>(object != nullptr ? object->callable : value);
+  if (type != nullptr && type->module.starts_with("numpy")) return "the numpy value";
+  return "the " + std::string(type != nullptr ? type->name : to_string(graph.kind(value)));
+}
+
 // The nearest slots beneath `at` that take any value.
 std::vector<size_t> inner_slots(const std::vector<Slot>& slots, size_t at) {
   std::vector<size_t> inner;
@@ -47,7 +55,8 @@ void flatten(Sample& sample) {
     entries.push_back({graph.str(plain_name(entries.size())), slots[i].value});
   }
   // Many values would take more room with a key for each.
-  if (entries.size() <= kFewValues) sample.checkpoint.root = graph.dict(std::move(entries));
+  if (!entries.empty() && entries.size() <= kFewValues)
+    sample.checkpoint.root = graph.dict(std::move(entries));
 }
 
 std::vector<Move> unnesting_moves(const Sample& base) {
@@ -69,7 +78,7 @@ std::vector<Move> unnesting_moves(const Sample& base) {
     if (i == 0 && !is_dictionary(graph, content)) continue;
     // Taking a link out of a cycle could leave one that Python cannot build.
     if (std::ranges::count(reachable(graph, content), outer) != 0) continue;
-    moves.push_back({{Trait::Nesting, "take a value out of its " + summary(graph, outer)},
+    moves.push_back({{Trait::Nesting, "take the value out of " + noun_for(graph, outer)},
                      [=](Sample& sample) { replace_everywhere(sample, outer, content); }});
   }
   return moves;
@@ -124,8 +133,13 @@ std::vector<Move> tensor_replacements(const Sample& base) {
   std::vector<Move> moves;
   std::set<Ref> met = {base.checkpoint.root};
   uint64_t series = 0;
-  for (const Slot& slot : slots_of(base.checkpoint)) {
+  const std::vector<Slot> slots = slots_of(base.checkpoint);
+  for (size_t i = 0; i < slots.size(); ++i) {
+    const Slot& slot = slots[i];
     if (!slot.takes_anything()) continue;
+    // Were a list replaced with all that is in it, it would take the blame for its contents.
+    const Kind kind = graph.kind(slot.value);
+    const bool is_plain_container = kind == Kind::Tuple || kind == Kind::List || kind == Kind::Dict;
     const auto* tensor = graph.get_if<Tensor>(unwrap_tensor(graph, slot.value));
     const bool is_shared = !met.insert(slot.value).second && graph.kind(slot.value) > Kind::Str;
     const auto edit = [slot, number = series++](Sample& sample) {
@@ -133,9 +147,10 @@ std::vector<Move> tensor_replacements(const Sample& base) {
     };
     if (is_shared) {
       moves.push_back({{Trait::Sharing, "save no object twice"}, edit});
-    } else if (tensor == nullptr || tensor->quantizer) {
+    } else if (tensor != nullptr ? tensor->quantizer.has_value()
+                                 : !is_plain_container || slot.end == i + 1) {
       moves.push_back({{trait_of_value(graph, slot.value),
-                        "save a plain tensor in place of " + summary(graph, slot.value)},
+                        "save a plain tensor in place of " + noun_for(graph, slot.value)},
                        edit});
     }
   }
@@ -145,7 +160,9 @@ std::vector<Move> tensor_replacements(const Sample& base) {
 }  // namespace
 
 void unnest(Search& search) {
-  if (unnesting_moves(*search.best()).size() > 1) {
+  const std::shared_ptr<const Sample> base = search.best();
+  if (!is_dictionary(base->checkpoint.graph, base->checkpoint.root) ||
+      unnesting_moves(*base).size() > 1) {
     search.attempt({Trait::Nesting, "put the values directly in one dict"}, flatten);
   }
   search.take_in_turn(unnesting_moves);
