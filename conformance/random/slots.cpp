@@ -22,12 +22,6 @@ std::vector<Ref>& editable_items(Graph& graph, Ref holder) {
   return graph.edit<Object>(holder).listitems;
 }
 
-template <class T>
-void erase_range(std::vector<T>& items, size_t first, size_t count) {
-  const auto start = items.begin() + static_cast<ptrdiff_t>(first);
-  items.erase(start, start + static_cast<ptrdiff_t>(count));
-}
-
 enum class Visit : uint8_t { Never, Inside, Done };
 
 void take_census(const Graph& graph, Ref value, std::vector<Visit>& visits, Census& result) {
@@ -93,14 +87,6 @@ void set_slot(Graph& graph, Ref holder, size_t index, Ref value) {
 
 void set_key(Graph& graph, Ref holder, size_t index, Ref key) {
   editable_entries(graph, holder)[index].key = key;
-}
-
-void erase_slots(Graph& graph, Ref holder, size_t first, size_t count) {
-  if (entries_of(graph, holder) != nullptr) {
-    erase_range(editable_entries(graph, holder), first, count);
-  } else {
-    erase_range(editable_items(graph, holder), first, count);
-  }
 }
 
 Census census(const Graph& graph, Ref root) {

@@ -21,7 +21,6 @@ const std::vector<Entry>* entries_of(const Graph& graph, Ref holder);
 
 void set_slot(Graph& graph, Ref holder, size_t index, Ref value);
 void set_key(Graph& graph, Ref holder, size_t index, Ref key);
-void erase_slots(Graph& graph, Ref holder, size_t first, size_t count);
 
 struct Census {
   std::vector<Ref> values;  // Each once, outer before inner, from the root on.

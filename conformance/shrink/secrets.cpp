@@ -142,6 +142,10 @@ class ScalarSecrets {
                          });
     if (is_code && slot.freedom == Freedom::Fixed) return;
     std::string alike = look_alike_bytes(data);
+    // The bytes of a numpy scalar must also be valid as UTF-32.
+    for (size_t i = 0; i < alike.size() && slot.freedom == Freedom::Fixed; ++i) {
+      alike[i] = i % 4 != 0 ? '\0' : alike.back() == '\x80' ? '\x80' : '\x01';
+    }
     if (!alike.empty()) alike.front() = static_cast<char>(alike.front() + apart(slot));
     if (alike == data) return;
     replace(slot, "", T{std::move(alike)});

@@ -38,7 +38,7 @@ constexpr LibraryNames kLibrary[] = {
     {"datetime", " date datetime time timedelta timezone ", Rule::Positional},
     {"pathlib", " PosixPath PurePosixPath PureWindowsPath WindowsPath ", Rule::Free},
     {"pathlib._local", " PosixPath PurePosixPath PureWindowsPath WindowsPath ", Rule::Free},
-    {"numpy", " dtype ndarray ", Rule::Rigid},
+    {"numpy", " dtype matrix ndarray recarray ", Rule::Rigid},
     {"numpy.core.multiarray", " _reconstruct scalar ", Rule::Rigid},
     {"numpy._core.multiarray", " _reconstruct scalar ", Rule::Rigid},
     {"numpy.core.numeric", " _frombuffer ", Rule::Rigid},

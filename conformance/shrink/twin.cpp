@@ -49,7 +49,7 @@ Demands demands_of(const BlobPtr& file) {
   return demands;
 }
 
-Demands demands_of(const Sample& sample) { return demands_of(memory_blob(sample_bytes(sample))); }
+
 
 }  // namespace
 
@@ -57,18 +57,22 @@ Twin neutral_twin(const BlobPtr& file) {
   Sample sample = load_sample(file);
   miniaturise(sample.checkpoint);
   hide_all_secrets(sample);
-  const Demands wanted = demands_of(sample);
+  const Demands wanted = demands_of(memory_blob(sample_bytes(sample)));
   const auto is_saved_alike = [profile = sample.checkpoint.profile,
                                quirks = sample.encoding.quirks.size()](const Sample& other) {
     Profile others = other.checkpoint.profile;
     others.prefix = profile.prefix;
     return others == profile && other.encoding.quirks.size() == quirks;
   };
+  uint64_t smallest = UINT64_MAX;
   const auto demands_as_much = [&](const Sample& other) {
-    const Demands demands = demands_of(other);
+    const BlobPtr bytes = memory_blob(sample_bytes(other));
+    if (bytes->size() > smallest) return Trial::Differs;
+    const Demands demands = demands_of(bytes);
     const bool holds = demands.features == wanted.features &&
                        std::ranges::includes(demands.opcodes, wanted.opcodes) &&
                        std::ranges::includes(demands.globals, wanted.globals);
+    if (holds) smallest = bytes->size();
     return holds ? Trial::Fails : Trial::Differs;
   };
   const Options options{.most_tries = kMostTwinTries, .admits = is_saved_alike, .exhaustive = true};
