@@ -113,7 +113,7 @@ def run(*arguments):
 class Faults(TestCase):
     def validate(self, *arguments):
         report = self.scratch / "report.json"
-        result = ptspec("validate", "--json", report, *arguments)
+        result = ptspec("validate", "--experiments=0", "--json", report, *arguments)
         self.assertIn(result.returncode, (0, 1), result.stderr)
         return {case["id"]: case["verdict"] for case in json.loads(report.read_bytes())["cases"]}
 
