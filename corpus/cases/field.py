@@ -3,9 +3,18 @@
 import struct
 
 from conformance.corpus.generator.archive import DEFLATE
-from conformance.corpus.generator.assembly import NO_HOOKS, storage, vector
+from conformance.corpus.generator.assembly import NO_HOOKS, assemble, storage, vector
 from conformance.corpus.generator.case import AFTER, BEFORE, Edit, Topic, carrier, flanked
-from conformance.corpus.generator.edits import altered, on_part, recode, replace, rezip
+from conformance.corpus.generator.edits import (
+    MAGIC,
+    VERSION,
+    altered,
+    on_part,
+    recode,
+    replace,
+    respell,
+    rezip,
+)
 from corpus.cases.common import SIX, ramp, value_is
 
 views = Topic("slice", rules="tensor.offset")
@@ -133,6 +142,44 @@ operands.carried(
     rules="legacy.header pickle.protocol",
     legacy=True,
 )
+operands.carried(
+    "protocol-5-after-a-protocol-2-header",
+    "[{1}, frozenset({2}), bytearray(b'.')]",
+    "Cannot skip the opcodes of protocols 4 and 5 in a legacy file.",
+    on_part(
+        "the magic number was pickled at protocol 2",
+        lambda _: assemble("PROTO 2; LONG1 0x1950A86A20F9469CFC6C; STOP"),
+        MAGIC,
+    ),
+    on_part("so was the version", lambda _: assemble("PROTO 2; BININT2 1001; STOP"), VERSION),
+    rules="legacy.header pickle.protocol",
+    legacy=True,
+    protocol=5,
+)
+# Rare opcodes with the simplest operands, and no tensor that a narrow reader would miss anyway.
+for name, value, old, new in (
+    ("list", "[]", "EMPTY_LIST", "MARK; LIST"),
+    ("string", "'a.b'", "BINUNICODE", 'STRING "{!r}"'),
+    ("unicode", "'a.b'", "BINUNICODE", "UNICODE {!r}"),
+    ("binstring", "'a.b'", "BINUNICODE", "BINSTRING {!r}"),
+    ("binunicode8", "'a.b'", "BINUNICODE", "BINUNICODE8 {!r}"),
+    ("dict", "{}", "EMPTY_DICT", "MARK; DICT"),
+    ("int", "300", "BININT2", "INT {}"),
+    ("long", "300", "BININT2", "LONG '{}L'"),
+    ("float", "0.25", "BINFLOAT", "FLOAT {}"),
+    ("dup", "300", "BININT2", "BININT2 {}; DUP; POP"),
+    ("pop-mark", "300", "BININT2", "BININT2 {}; MARK; NONE; POP_MARK"),
+):
+    for container in ("zip", "legacy"):
+        operands.carried(
+            f"{name}-in-{container}",
+            value,
+            f"Lacks {name.upper().replace('-', '_')} in this container, or skips it wrongly.",
+            respell({old: new}),
+            rules="pickle.opcode",
+            features="unusual-pickle python2" if name.endswith("string") else "unusual-pickle",
+            legacy=container == "legacy",
+        )
 # Python 2 spells a 64-bit int with INT, and a long of any size with LONG1.
 for name, key, written, opcode in (
     ("int-of-41-bits", 2**40 + 5, "LONG1", "INT"),
