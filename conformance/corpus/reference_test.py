@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from conformance.corpus.testing import CASES, answer_of, by_path, file_of
+from conformance.corpus.testing import CASES, CORPUS, answer_of, by_path, file_of
 from conformance.support.testing import TestCase, ptspec
 
 READABLE = [case for case in CASES if case["expect"] != "invalid"]
@@ -52,6 +52,17 @@ class Reference(TestCase):
                 description.write_text(json.dumps(answer_of(case)["description"]))
                 self.succeed("write", description, "-o", out)
                 self.assert_is_the_case(out, case)
+
+    def test_write_gives_torchs_zip64_fields(self):
+        case = json.loads((CORPUS / "on-demand/skip-data-over-4-gib.json").read_bytes())
+        description, out = self.scratch / "case.json", self.scratch / "out.pt"
+        description.write_text(json.dumps(case["description"]))
+        self.succeed("write", description, "-o", out)
+        self.assertEqual(out.stat().st_size, case["size"])
+        with out.open("rb") as file:
+            for extent in case["extents"]:
+                file.seek(extent["offset"])
+                self.assertEqual(file.read(len(extent["hex"]) // 2).hex(), extent["hex"])
 
     def test_each_invalid_case_is_refused_under_its_first_rule(self):
         for case in CASES:

@@ -47,6 +47,9 @@ Profile read_profile(const Json& top) {
   return profile;
 }
 
+// Storages without data become holes. This many bytes of them reach every use of zip64.
+constexpr uint64_t kSkipped = uint64_t{8} << 30U;
+
 void read_storages(Reader& reader, const Json& table, std::optional<uint64_t> zeros_left) {
   for (const auto& [name, storage] : table.members()) {
     reader.name_storage(name.string(), reader.graph.add(read_storage(storage, zeros_left)));
@@ -113,7 +116,7 @@ Checkpoint read_checkpoint(const BlobPtr& file) {
   Reader reader(checkpoint.graph, has_head_of_dump(top, checkpoint.profile));
   if (const auto storages = top.find("storages")) {
     std::optional<uint64_t> zeros_left;
-    if (checkpoint.profile.skip_data) zeros_left = limits::inflated_bytes(file->size());
+    if (checkpoint.profile.skip_data) zeros_left = kSkipped + limits::inflated_bytes(file->size());
     read_storages(reader, *storages, zeros_left);
   }
   if (const auto globals = top.find("globals")) read_globals(reader, *globals);
