@@ -33,12 +33,13 @@ void require_blames_the_file(const Error& error) {
   require(by_rule || is_limit(error), "a file is refused under a rule or a limit", error.what());
 }
 
-// torch.load reads some files that torch.save cannot write again: one storage under two dtypes, and
-// a prefix or a padding that outgrows its header.
+// torch.load reads some files that torch.save cannot write again: one storage under two dtypes, a
+// popped call with no object beside it, and a prefix or a padding that outgrows its header.
 bool defeats_torch_too(const Error& error) {
   const std::string& rule = error.finding().rule;
   return error.kind() == Error::Kind::Unsaveable &&
-         (rule == "storage.one-dtype" || rule == "zip.headers" || rule == "zip.alignment");
+         (rule == "pickle.effects" || rule == "storage.one-dtype" || rule == "zip.headers" ||
+          rule == "zip.alignment");
 }
 
 void read_tensors(const Checkpoint& checkpoint) {

@@ -16,10 +16,10 @@ namespace ptspec {
 namespace {
 
 // The whole way of a sound file. All that follows it here is about the others.
-Checkpoint load_as_torch_does(const BlobPtr& file, LoadReport& report) {
+Checkpoint load_as_torch_does(const BlobPtr& file, bool read_storages, LoadReport& report) {
   if (!is_zipfile(*file)) return load_legacy(file, report);
   report.archive = zip::open_archive(file, make_spool(), report.findings);
-  Checkpoint checkpoint = load_zip(report);
+  Checkpoint checkpoint = load_zip(report, read_storages);
   refuse_if_more_than_a_checkpoint(report);
   return checkpoint;
 }
@@ -35,7 +35,7 @@ Input repaired(Input input, Repair repair) {
 Checkpoint load_repaired(Input input, LoadReport& report) {
   report = {.archive = std::move(input.archive), .findings = std::move(input.findings)};
   if (!report.archive) return load_legacy(input.legacy, report);
-  Checkpoint checkpoint = load_zip(report);
+  Checkpoint checkpoint = load_zip(report, /*read_storages=*/true);
   note_dropped_records(report);
   return checkpoint;
 }
@@ -48,9 +48,10 @@ void throw_if_container_is_at_fault(const BlobPtr& file, LoadReport& report) {
   repaired(std::move(input), Repair::No);
 }
 
-Checkpoint load_file(const BlobPtr& file, Repair repair, LoadReport& report) {
+Checkpoint load_file(const BlobPtr& file, const LoadOptions& options, LoadReport& report) {
+  const Repair repair = options.repair;
   try {
-    if (repair == Repair::No) return load_as_torch_does(file, report);
+    if (repair == Repair::No) return load_as_torch_does(file, options.read_storages, report);
     return load_repaired(repaired(open_input(file, repair), repair), report);
   } catch (Error& error) {
     if (repair == Repair::No && error.blames_input()) throw_if_container_is_at_fault(file, report);
@@ -79,7 +80,7 @@ Checkpoint load(const BlobPtr& file, const LoadOptions& options) {
   LoadReport unwanted;
   LoadReport& report = options.report != nullptr ? *options.report : unwanted;
   report = {};
-  Checkpoint checkpoint = load_file(file, options.repair, report);
+  Checkpoint checkpoint = load_file(file, options, report);
   advise_on_joined_files(report);
   return checkpoint;
 }

@@ -14,6 +14,9 @@ struct LoadOptions {
   Repair repair = Repair::No;
   LoadReport* report = nullptr;
   ReadWatcher on_read = {};  // For a load from a path.
+  // A load reads storages only to see if those of a skip_data file are truly zeros. False takes
+  // that on trust, which suits a caller that will not save the checkpoint again.
+  bool read_storages = true;
 };
 
 // Storages are not read here, so a wrong CRC shows only when one is streamed or verified.

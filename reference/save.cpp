@@ -11,6 +11,7 @@ void save_to(const Checkpoint& checkpoint, const std::filesystem::path* path, Si
              Observer* observer) {
   const Profile& profile = checkpoint.profile;
   validate(profile);
+  if (checkpoint.omission) throw Error(Error::Kind::Unsaveable, *checkpoint.omission);
   if (profile.container == Container::Legacy) return save_legacy(checkpoint, sink, observer);
   const std::string prefix = profile.prefix    ? *profile.prefix
                              : path != nullptr ? prefix_for(path->string(), profile.torch)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "conformance/check/weights_only/globals.h"
 #include "conformance/support/python_keys.h"
@@ -88,7 +89,14 @@ std::optional<Finding> misread_byte_order(const Checkpoint& checkpoint, const Lo
 std::optional<Finding> repeated_key(const Checkpoint& checkpoint) {
   const Graph& graph = checkpoint.graph;
   RepeatedKeys keys(graph);
+  std::set<Ref> filled_late;  // dill gives the globals of a function their `__name__` twice.
+  for (const Ref carrier : graph.objects_with_effects()) {
+    for (const Effect& effect : graph.effects(carrier)->after) {
+      if (effect.late_items > 0) filled_late.insert(effect.value);
+    }
+  }
   for (Ref ref{0}; ref.id < graph.size(); ++ref.id) {
+    if (filled_late.contains(ref)) continue;
     std::optional<size_t> repeat;
     if (const auto* dict = graph.get_if<Dict>(ref)) repeat = keys.first_in(dict->entries);
     if (const auto* set = graph.get_if<Set>(ref)) repeat = keys.first_in(set->items);

@@ -167,9 +167,18 @@ void tell_of_unlisted(const std::string& file, const Checkpoint& checkpoint,
 }
 
 // Nothing is printed until the whole file has proved sound.
+void tell_of_unknown_tensors(const std::string& file, const LoadReport& report) {
+  for (const Finding& finding : report.findings) {
+    if (finding.rule != "tensor.unknown") continue;
+    fmt::print(stderr, "ptspec: {}: {}\n", printable(file),
+               Error(Error::Kind::Invalid, finding).what());
+  }
+}
+
 int print_tensors(const TensorsOptions& options) {
   return about_file(options.file, [&] {
-    const Checkpoint checkpoint = load(options.file, {.on_read = show_progress});
+    LoadReport report;
+    const Checkpoint checkpoint = load(options.file, {.report = &report, .on_read = show_progress});
     const ObjectTensors found = find_rows(checkpoint, options.objects);
     const Hashed hashed = hash_rows(found.graph, found.rows);
     verify_storages(checkpoint);
@@ -183,6 +192,7 @@ int print_tensors(const TensorsOptions& options) {
       }
     }
     tell_of_unlisted(options.file, checkpoint, found.rows);
+    tell_of_unknown_tensors(options.file, report);
     if (left_out.empty()) return kExitFine;
     throw refusal_of(left_out, hashed.refusal.value());
   });

@@ -67,7 +67,7 @@ bool Comparer::same(Ref a, Ref b) {
   if (is_mutable(a_.kind(a)) && !same_sharing(a, b, "object")) return false;
   if (a_.kind(a) > Kind::Int && !met_.insert(uint64_t{a.id} << 32U | b.id).second) return true;
   const NestingGuard guard(depth_);
-  if (same_kind(a, b)) return true;
+  if (same_kind(a, b)) return same_effects(a, b);
   if (!difference_.message.empty()) return false;
   const std::string text_a = summary(a_, a);
   const std::string text_b = summary(b_, b);
@@ -111,6 +111,25 @@ bool Comparer::same_kind(Ref a, Ref b) {
     default:
       return same_torch_value(a, b);
   }
+}
+
+bool Comparer::same_effects(Ref a, Ref b) {
+  if (a_.effects(a) == nullptr && b_.effects(b) == nullptr) return true;
+  const auto popped = [](const Graph& graph, Ref ref, std::vector<Effect> Effects::* side) {
+    std::vector<Ref> values;
+    if (const Effects* effects = graph.effects(ref)) {
+      for (const Effect& effect : effects->*side) values.push_back(effect.value);
+    }
+    return values;
+  };
+  const auto same_side = [&](std::string_view name, std::vector<Effect> Effects::* side) {
+    const std::vector<Ref> in_a = popped(a_, a, side);
+    const std::vector<Ref> in_b = popped(b_, b, side);
+    if (in_a.size() == in_b.size()) return same_items(in_a, in_b, fmt::format(".{}", name));
+    return differ(fmt::format("calls {} it whose result is dropped: {} against {}", name,
+                              in_a.size(), in_b.size()));
+  };
+  return same_side("before", &Effects::before) && same_side("after", &Effects::after);
 }
 
 bool Comparer::same_sharing(Ref a, Ref b, std::string_view what) {
@@ -209,8 +228,11 @@ std::string to_string(const ValueDifference& difference) {
 std::optional<ValueDifference> compare(const Checkpoint& a, const Checkpoint& b,
                                        Sameness sameness) {
   Comparer comparer(a.graph, b.graph, sameness);
-  if (comparer.same(a.root, b.root)) return std::nullopt;
-  return comparer.difference();
+  if (!comparer.same(a.root, b.root)) return comparer.difference();
+  if (!a.omission && !b.omission) return std::nullopt;
+  const Finding& unknown = a.omission ? *a.omission : *b.omission;
+  return ValueDifference{.message = fmt::format("the {} cannot be compared in full: {}",
+                                                a.omission ? "first" : "second", unknown.message)};
 }
 
 }  // namespace ptspec

@@ -105,6 +105,7 @@ bool Comparer::same_value(const TypedStorage& a, const TypedStorage& b) {
 }
 
 bool Comparer::same_value(const Tensor& a, const Tensor& b) {
+  if (!measuring_ && !same_field(".metadata", a.metadata, b.metadata)) return false;
   if (measuring_ && info(a.dtype).packing == 1 && info(b.dtype).packing == 1)
     return same_measured(a, b);
   if (!same_form(a, b) || !same_quantizer(a, b)) return false;

@@ -27,6 +27,7 @@ class Comparer {
 
  private:
   bool same_kind(Ref a, Ref b);
+  bool same_effects(Ref a, Ref b);
   bool same_sharing(Ref a, Ref b, std::string_view what);
   bool same_field(std::string_view edge, Ref a, Ref b);
   bool same_items(std::span<const Ref> a, std::span<const Ref> b, std::string_view edge = {});

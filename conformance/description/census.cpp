@@ -50,9 +50,9 @@ Census::Census(const Graph& graph, Ref root) : graph_(graph), uses_(graph.size()
       reserved_texts_.insert(storage->location);
     } else if (const auto* device = graph.get_if<Device>(ref)) {
       reserved_texts_.insert(device->type);
-    } else if (graph.kind(ref) != Kind::Global) {
-      for (const Ref child : children(graph, ref)) count(child);
     }
+    if (graph.kind(ref) == Kind::Global) continue;
+    for (const Ref child : children(graph, ref)) count(child);
   }
 }
 

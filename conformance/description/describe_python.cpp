@@ -27,6 +27,8 @@ bool is_scalar(Kind kind) {
 
 void Describer::value(Ref ref) {
   const NestingGuard guard(depth_);
+  if (graph_.effects(ref) != nullptr && effects_printed_.insert(ref.id).second)
+    return with_effects(ref);
   const bool needs_id = census_.needs_id(ref);
   if (!needs_id && plain_value(ref)) return;
   out_.open('{');
@@ -36,6 +38,29 @@ void Describer::value(Ref ref) {
     if (first) form(ref);
   } else {
     form(ref);
+  }
+  out_.close();
+}
+
+void Describer::with_effects(Ref ref) {
+  out_.open('{');
+  out_.key("with_effects");
+  value(ref);
+  effects("before", graph_.effects(ref)->before);
+  effects("after", graph_.effects(ref)->after);
+  out_.close();
+}
+
+void Describer::effects(std::string_view key, const std::vector<Effect>& side) {
+  if (side.empty()) return;
+  out_.key(key).open('[', Lines::Many);
+  for (const Effect& effect : side) {
+    out_.open('{');
+    optional_value("pop", effect.value);
+    if (effect.late_items > 0)
+      out_.key("late_items").integer(static_cast<int64_t>(effect.late_items));
+    out_.flag("memoized", effect.memoized);
+    out_.close();
   }
   out_.close();
 }
@@ -161,7 +186,7 @@ void Describer::global_form(Ref ref) {
 void Describer::object_form(Ref ref) {
   const Object& object = graph_.get<Object>(ref);
   if (graph_.is_ordered_dict(ref) && !object.keeps_args && object.listitems.empty() &&
-      !object.state_setter) {
+      !object.state_setter && !object.source) {
     out_.key("ordered_dict");
     entries(object.dictitems);
     return optional_value("state", object.state);
@@ -186,6 +211,8 @@ void Describer::object_form(Ref ref) {
   }
   optional_value("state_setter", object.state_setter);
   optional_value("state", object.state);
+  optional_value("source_file", object.source_file);
+  optional_value("source", object.source);
 }
 
 }  // namespace ptspec::description

@@ -70,6 +70,8 @@ void Describer::form(const Tensor& tensor) {
     out_.close();
   }
   optional_value("hooks", tensor.hooks);
+  optional_value("metadata", tensor.metadata);
+  optional_value("constructor", tensor.constructor);
 }
 
 void Describer::form(const MetaTensor& meta) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "conformance/description/census.h"
@@ -24,6 +25,8 @@ class Describer {
   void global_name(const Global& global);
 
  private:
+  void with_effects(Ref ref);
+  void effects(std::string_view key, const std::vector<Effect>& side);
   bool plain_value(Ref ref);
   void values(const std::vector<Ref>& items);
   void entries(const std::vector<Entry>& items);
@@ -52,6 +55,7 @@ class Describer {
   const Census& census_;
   Printer& out_;
   std::unordered_map<uint32_t, int64_t> ids_;
+  std::unordered_set<uint32_t> effects_printed_;
   size_t depth_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include "conformance/description/describer.h"
 #include "conformance/description/description.h"
+#include "reference/support/error.h"
 
 namespace ptspec::description {
 namespace {
@@ -63,6 +64,7 @@ void print_globals(Printer& out, const Graph& graph, const Census& census, Descr
 }  // namespace
 
 void dump(const Checkpoint& checkpoint, Data data, Sink& sink) {
+  if (checkpoint.omission) throw Error(Error::Kind::Unsaveable, *checkpoint.omission);
   const Census census(checkpoint.graph, checkpoint.root);
   Printer out(sink);
   Describer describer(checkpoint.graph, census, out);

@@ -99,7 +99,39 @@ Object read_object(Reader& reader, const Json& object) {
     result.state_setter = reader.callable(*setter);
   result.state = reader.optional_value(object, "state");
   if (result.state_setter && !result.state) object.fail("\"state_setter\" needs a \"state\"");
+  result.source_file = reader.optional_value(object, "source_file");
+  result.source = reader.optional_value(object, "source");
+  if (!result.source != !result.source_file)
+    object.fail(R"("source" and "source_file" go together)");
   return result;
+}
+
+std::vector<Effect> read_effects(Reader& reader, const Json& object, std::string_view key) {
+  std::vector<Effect> effects;
+  const auto side = object.find(key);
+  if (!side) return effects;
+  for (const Json& item : side->items()) {
+    item.allow_only("pop late_items memoized");
+    Effect effect{.value = reader.value(item.at("pop")), .memoized = item.flag("memoized")};
+    if (const auto late = item.find("late_items")) {
+      if (late->integer() < 1)
+        late->fail("this counts the last items of the dict, and is 1 or more");
+      effect.late_items = static_cast<size_t>(late->integer());
+    }
+    effects.push_back(effect);
+  }
+  return effects;
+}
+
+Ref read_with_effects(Reader& reader, const Json& object) {
+  const Ref ref = reader.value(object.at("with_effects"));
+  if (reader.graph.kind(ref) <= Kind::Bool || reader.graph.effects(ref) != nullptr) {
+    object.fail("effects go with one object, once, and that is not None or a bool");
+  }
+  Effects effects{read_effects(reader, object, "before"), read_effects(reader, object, "after")};
+  if (effects.before.empty() && effects.after.empty()) object.fail(R"(give "before" or "after")");
+  reader.graph.edit_effects(ref) = std::move(effects);
+  return ref;
 }
 
 constexpr auto kPythonForms = std::to_array<Form>({
@@ -117,8 +149,9 @@ constexpr auto kPythonForms = std::to_array<Form>({
     {"bytes", any_object<read_bytes>},
     {"bytearray", new_object<read_bytearray>},
     {"global", any_object<read_global>},
+    {"with_effects before after", any_object<read_with_effects>},
     {"extension", any_object<read_extension>},
-    {"object args new kwargs keeps_args listitems dictitems state state_setter",
+    {"object args new kwargs keeps_args listitems dictitems state state_setter source_file source",
      new_object<read_object>},
 });
 

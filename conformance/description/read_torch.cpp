@@ -187,6 +187,8 @@ Tensor read_tensor(Reader& reader, const Json& object) {
   tensor.view = read_view(object);
   tensor.quantizer = read_quantizer(reader, object);
   tensor.hooks = reader.optional_value(object, "hooks");
+  tensor.metadata = reader.optional_value(object, "metadata");
+  tensor.constructor = reader.optional_value(object, "constructor");
   object.blame([&] { check_tensor(reader.graph, tensor); });
   return tensor;
 }
@@ -312,7 +314,7 @@ Ref read_layout(Reader& reader, const Json& object) {
 
 constexpr auto kTorchForms = std::to_array<Form>({
     {"tensor shape values hex storage offset stride requires_grad conj neg location quantizer view "
-     "hooks",
+     "hooks metadata constructor",
      new_object<read_tensor>},
     {"parameter requires_grad state hooks", new_object<read_parameter>},
     {"subclassed type state", new_object<read_subclassed>},

@@ -179,7 +179,7 @@ void tag_pickle(Features& found, const Checkpoint& checkpoint, const LoadReport&
       !opcodes.declares_protocol || opcodes.protocol > dialect.protocol);
   tag(found, "python2", opcodes.byte_strings);
   tag(found, "old-rebuild", names_old_globals(checkpoint.graph));
-  tag(found, "unusual-pickle", dialect.flavour == pickle::Flavour::Python);
+  tag(found, "unusual-pickle", dialect.flavour != pickle::Flavour::C);
   if (repickled.bytes.empty()) return;
   if (report.pickle->read(report.pickle_start, opcodes.length) == repickled.bytes) return;
 

@@ -1,11 +1,13 @@
+// torch's _legacy_load.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <utility>
 
+#include "reference/format/detect_profile.h"
 #include "reference/format/legacy_checkpoint.h"
 #include "reference/format/signature.h"
 #include "reference/object/walk.h"
+#include "reference/pickle/effects.h"
 #include "reference/support/endian.h"
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"
@@ -15,63 +17,50 @@
 namespace ptspec {
 namespace {
 
-// Takes the order of a dict's keys, if they are the usual ones.
-void read_order(const Graph& graph, const Dict& dict, std::vector<std::string>& order) {
-  if (dict.entries.size() != order.size()) return;
-  std::vector<std::string> keys;
-  for (const Entry& entry : dict.entries) {
-    if (const auto* key = graph.get_if<Str>(entry.key)) keys.push_back(key->text);
-  }
-  if (std::ranges::is_permutation(keys, order)) order = std::move(keys);
-}
-
-// torch.load ignores this pickle, so nothing in it is a fault.
-SysInfo read_sys_info(const Graph& graph, Ref root) {
-  SysInfo sys_info;
-  const auto* dict = graph.get_if<Dict>(root);
-  if (dict == nullptr) return sys_info;
-  read_order(graph, *dict, sys_info.order);
-  for (const Entry& entry : dict->entries) {
-    if (const auto* sizes = graph.get_if<Dict>(entry.value))
-      read_order(graph, *sizes, sys_info.size_order);
-    if (entry.value == Graph::boolean(false)) sys_info.little_endian = false;
-  }
-  return sys_info;
-}
-
 class LegacyLoader {
  public:
   LegacyLoader(const BlobPtr& file, LoadReport& report) : file_(file), report_(report) {}
 
   Checkpoint load() {
-    Profile& profile = checkpoint_.profile;
-    profile.container = Container::Legacy;
     report_.pickle = file_;
     report_.pickle_file_offset = 0;
     expect_number("magic number", kMagicNumber);
     expect_number("protocol version", std::to_string(kProtocolVersion));
-    profile.sys_info = read_sys_info(header_, next_pickle().root);
+    header_.sys_info = next_pickle();
 
     report_.pickle_file_offset = report_.pickle_start = position_;
     const pickle::Unpickled object = loader_.unpickle(*file_, position_);
     position_ = object.end;
+    checkpoint_.root = object.root;
+    if (object.omission) checkpoint_.omission = object.omission;
     read_storages();
     if (position_ < file_->size()) judge_trailing_bytes();
-    rebuild(checkpoint_, object, evidence_);
+
+    detect_legacy_profile(checkpoint_, report_, object, loader_, header_);
+    for (Finding& finding : rebuild(checkpoint_, object.history))
+      report_.findings.push_back(std::move(finding));
     return std::move(checkpoint_);
   }
 
  private:
-  pickle::Unpickled next_pickle() {
-    pickle::Unpickled unpickled = pickle::unpickle(header_, *file_, position_);
+  Ref next_pickle() {
+    const pickle::Unpickled unpickled = pickle::unpickle(header_.graph, *file_, position_);
+    if (!checkpoint_.omission && !header_.graph.globals().empty()) {
+      checkpoint_.omission = {
+          "pickle.effects",
+          "one of the pickles around the object names a global, which torch.load "
+          "imports and a save cannot name again",
+          {position_},
+          pickle::kEffectAdvice};
+    }
     position_ = unpickled.end;
-    adjust(checkpoint_.profile.pickle, unpickled);
-    return unpickled;
+    header_.dialects.push_back(unpickled.dialect);
+    return unpickled.root;
   }
 
   void expect_number(std::string_view what, std::string_view number) {
     const uint64_t start = position_;
-    const std::string found = summary(header_, next_pickle().root);
+    const std::string found = summary(header_.graph, next_pickle());
     if (found == number) return;
     throw Error::invalid("legacy.header", fmt::format("the {} is {}, not {}", what, found, number),
                          {start});
@@ -79,18 +68,18 @@ class LegacyLoader {
 
   void read_storages() {
     const Place place{position_};
-    const auto* keys = header_.get_if<List>(next_pickle().root);
+    const auto* keys = header_.graph.get_if<List>(next_pickle());
     if (keys == nullptr)
       throw Error::invalid("legacy.keys", "the fifth pickle is not a list of keys", place);
     for (const Ref key : keys->items) {
-      const auto* text = header_.get_if<Str>(key);
+      const auto* text = header_.graph.get_if<Str>(key);
       const WantedStorage* wanted =
-          loader_.find(text != nullptr ? text->text : summary(header_, key));
+          loader_.find(text != nullptr ? text->text : summary(header_.graph, key));
       if (wanted == nullptr || storage_of(*wanted).data) {
         const char* cause =
             wanted == nullptr ? "names no storage of the object" : "is listed twice";
-        throw Error::invalid("legacy.keys",
-                             fmt::format("the key {} {}", summary(header_, key), cause), place);
+        throw Error::invalid(
+            "legacy.keys", fmt::format("the key {} {}", summary(header_.graph, key), cause), place);
       }
       read_storage(*wanted);
     }
@@ -114,7 +103,6 @@ class LegacyLoader {
                            {start});
     }
     storage_of(wanted).data = slice_blob(file_, take(wanted.bytes, wanted), wanted.bytes);
-    storage_of(wanted).key = wanted.key;
   }
 
   void judge_trailing_bytes() {
@@ -153,10 +141,9 @@ class LegacyLoader {
   const BlobPtr& file_;
   LoadReport& report_;
   uint64_t position_ = 0;
-  Graph header_;  // Of the four pickles that are not the user's.
+  LegacyHeader header_;
   Checkpoint checkpoint_;
-  ReleaseEvidence evidence_;
-  PersistentLoader loader_{checkpoint_.graph, Container::Legacy, evidence_};
+  PersistentLoader loader_{checkpoint_.graph, Container::Legacy};
 };
 
 }  // namespace

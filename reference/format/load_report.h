@@ -6,9 +6,19 @@
 
 #include "reference/support/blob.h"
 #include "reference/support/error.h"
+#include "reference/support/version.h"
 #include "reference/zip/archive.h"
+#include "reference/zip/host.h"
 
 namespace ptspec {
+
+// What a file shows of the program that wrote it. A profile is one choice within this.
+struct WriterEvidence {
+  Version oldest;  // The releases of torch that fit. None does if this is the later of the two.
+  Version newest;
+  std::optional<Host> host;
+  bool python2 = false;
+};
 
 // What a load saw besides the value. It is filled as the load goes, so also up to a fault.
 struct LoadReport {
@@ -21,6 +31,7 @@ struct LoadReport {
   std::vector<Finding> findings;            // Departures from the rules that cost no values.
   std::optional<uint64_t> next_checkpoint;  // Where another one follows a legacy checkpoint.
   std::vector<size_t> unused_records = {};  // As places in the archive's records.
+  WriterEvidence writer = {};
 };
 
 }  // namespace ptspec

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,11 +17,7 @@ std::string prefix_for(std::string_view path, Version torch);
 void save_zip(const Checkpoint& checkpoint, const std::string& prefix, Sink& sink,
               Observer* observer);
 
-// Reads `report.archive`.
-Checkpoint load_zip(LoadReport& report);
-
-// Two faults for which it throws, as torch.load does, although they cost no values.
-std::optional<Finding> missing_version(const Archive& archive);
-std::optional<Finding> malformed_alignment(const Archive& archive);
+// Reads `report.archive`. See LoadOptions for `read_storages`.
+Checkpoint load_zip(LoadReport& report, bool read_storages);
 
 }  // namespace ptspec

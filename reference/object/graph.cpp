@@ -59,6 +59,8 @@ struct Graph::Arena {
   NameTable own;
   NameTable layouts;
   std::map<std::string, NameTable, std::less<>> globals;
+  std::vector<Ref> all_globals;
+  std::map<Ref, Effects> effects;
 
   const Arena& owner(Ref ref) const { return ref.id < first_id ? base->owner(ref) : *this; }
 
@@ -87,6 +89,8 @@ struct Graph::Arena {
     } else if constexpr (std::is_same_v<T, Layout>) {
       name(layouts, value.name, ref);
     } else if constexpr (std::is_same_v<T, Global>) {
+      all_globals.push_back(ref);
+      kept = std::max<size_t>(kept, ref.id + 1);
       if (value.extension_code == 0) name(globals[value.module], value.name, ref);
     }
   }
@@ -252,6 +256,34 @@ bool Graph::adopt_as_interned(Ref str) {
 
 Ref Graph::find_interned(std::string_view text) const {
   return arena_->find(&Arena::interned, text);
+}
+
+const Effects* Graph::effects(Ref ref) const {
+  const std::map<Ref, Effects>& all = arena_->owner(ref).effects;
+  const auto found = all.find(ref);
+  return found == all.end() ? nullptr : &found->second;
+}
+
+Effects& Graph::edit_effects(Ref ref) {
+  arena_->own_slot(ref);
+  keep_all();
+  return arena_->effects[ref];
+}
+
+void Graph::remove_effects(Ref ref) { arena_->effects.erase(ref); }
+
+std::vector<Ref> Graph::objects_with_effects() const {
+  std::vector<Ref> found;
+  for (const Arena* arena = arena_.get(); arena != nullptr; arena = arena->base) {
+    for (const auto& entry : arena->effects) found.push_back(entry.first);
+  }
+  return found;
+}
+
+std::vector<Ref> Graph::globals() const {
+  std::vector<Ref> found = arena_->all_globals;
+  std::erase_if(found, [this](Ref ref) { return kind(ref) != Kind::Global; });  // It was replaced.
+  return found;
 }
 
 bool Graph::is_global(Ref ref, std::string_view module, std::string_view name) const {

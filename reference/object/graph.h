@@ -88,6 +88,13 @@ class Graph {
   bool adopt_as_interned(Ref str);
   Ref find_interned(std::string_view text) const;
 
+  // What dill writes to finish a class or a function. Null for nearly every object.
+  const Effects* effects(Ref ref) const;
+  Effects& edit_effects(Ref ref);
+  void remove_effects(Ref ref);
+  std::vector<Ref> objects_with_effects() const;
+
+  std::vector<Ref> globals() const;  // Every Global of this graph's own, in use or not.
   bool is_global(Ref ref, std::string_view module, std::string_view name) const;
   bool is_ordered_dict(Ref ref) const;
 

@@ -107,6 +107,25 @@ struct Object {
   std::vector<Entry> dictitems;
   Ref state;
   Ref state_setter;
+  // As for a Global, where this makes an nn.Module class: dill saves a class of the script so.
+  Ref source_file;
+  Ref source;
+  // For a call that makes a tensor out of a numpy array or another call, and that no node can give
+  // back, a load puts that tensor here. It is no part of what is saved.
+  Ref as_tensor;
+};
+
+// A value that a pickle makes and then pops, which is a call that is run for its effect.
+struct Effect {
+  Ref value;
+  size_t late_items = 0;  // If not 0, `value` is a dict that gets its last items only here.
+  bool memoized = false;  // A call is not, unless something refers to its result.
+};
+
+// Those that lie around an object where it is first written.
+struct Effects {
+  std::vector<Effect> before;
+  std::vector<Effect> after;
 };
 
 }  // namespace ptspec

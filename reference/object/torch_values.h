@@ -68,9 +68,13 @@ struct Tensor {
   bool requires_grad = false;
   bool conj = false;
   bool neg = false;
-  std::optional<Quantizer> quantizer;  // Present exactly when the dtype is a quantised one.
+  std::optional<Quantizer> quantizer;  // Only with a quantised dtype, which lacks one after view().
   std::optional<StorageView> view;     // When present, `offset` counts from its start.
   Ref hooks;                           // Only torch 0.4 saved them.
+  // The Dict of the math bits, where a backend has put other keys into it. `conj` and `neg` decide.
+  Ref metadata;
+  // Until early 2017 a tensor was a call of its class, such as torch.FloatTensor, and then a state.
+  Ref constructor;
 };
 
 struct MetaTensor {

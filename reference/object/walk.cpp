@@ -21,6 +21,14 @@ class LinkLister {
   LinkLister(const Graph& graph, Visit& visit) : graph_(graph), visit_(visit) {}
 
   void list(Ref ref) {
+    const Effects* effects = graph_.effects(ref);
+    if (effects != nullptr) popped(effects->before, ".before");
+    contents(ref);
+    if (effects != nullptr) popped(effects->after, ".after");
+  }
+
+ private:
+  void contents(Ref ref) {
     switch (graph_.kind(ref)) {
       case Kind::Tuple:
         return items(graph_.get<Tuple>(ref).items);
@@ -55,7 +63,10 @@ class LinkLister {
     }
   }
 
- private:
+  void popped(const std::vector<Effect>& effects, std::string_view name) {
+    for (size_t i = 0; i < effects.size(); ++i) visit_(Link{effects[i].value, name, i});
+  }
+
   void field(std::string_view name, Ref child) {
     if (child) visit_(Link{.child = child, .name = name});
   }
@@ -86,15 +97,19 @@ class LinkLister {
     entries(object.dictitems);
     field(".state_setter", object.state_setter);
     field(".state", object.state);
+    field(".source_file", object.source_file);
+    field(".source", object.source);
   }
 
   void fields(const Tensor& tensor) {
+    field(".constructor", tensor.constructor);
     field(".storage", tensor.storage);
     if (tensor.quantizer) {
       field(".scale", tensor.quantizer->scale);
       field(".zero_point", tensor.quantizer->zero_point);
     }
     field(".hooks", tensor.hooks);
+    field(".metadata", tensor.metadata);
   }
 
   void fields(const NestedTensor& nested) {

@@ -7,7 +7,7 @@
 
 namespace ptspec {
 
-// The objects that `ref` holds, in the order in which a save meets them.
+// The objects that `ref` holds, in the order in which a save meets them. Its effects count.
 std::vector<Ref> children(const Graph& graph, Ref ref);
 
 // Each object that `root` leads to, once, in the order of a save. Throws past limits::kNesting.

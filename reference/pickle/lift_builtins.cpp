@@ -1,8 +1,5 @@
 #include "reference/pickle/lift_builtins.h"
 
-#include "reference/object/walk.h"
-#include "reference/pickle/hashable.h"
-#include "reference/support/error.h"
 #include "reference/support/text.h"
 
 namespace ptspec::pickle {
@@ -14,11 +11,12 @@ class BuiltinLifter {
 
   void lift(Ref ref) {
     const auto& call = graph_.get<Object>(ref);
-    if (call.how == Object::How::Call && unpickled_.needed_protocol >= 2) lift_newobj(ref);
+    if (call.how == Object::How::Call && unpickled_.dialect.needed_protocol >= 2) lift_newobj(ref);
     if (!is_bare_call(call)) return;
     const std::vector<Ref>& args = graph_.get<Tuple>(call.args).items;
     const auto calls = [&](std::string_view module, std::string_view name, int opcode_since) {
-      return unpickled_.protocol < opcode_since && graph_.is_global(call.callable, module, name);
+      return unpickled_.dialect.protocol < opcode_since &&
+             graph_.is_global(call.callable, module, name);
     };
     if (calls("_codecs", "encode", 3) && args.size() == 2) lift_bytes(ref, args[0], args[1]);
     if (calls("builtins", "bytes", 3) && args.empty()) graph_.replace(ref, Bytes{});
@@ -46,7 +44,7 @@ class BuiltinLifter {
     const auto* codec = graph_.get_if<Str>(codec_ref);
     if (text == nullptr || codec == nullptr || codec->text != "latin1") return;
     const bool singleton = is_singleton_text(text->text);
-    if (text->text.empty() || (!singleton && unpickled_.is_shared(text_ref))) return;
+    if (text->text.empty() || (!singleton && unpickled_.history.is_shared(text_ref))) return;
     auto data = utf8_to_latin1(text->text);
     if (!data || !graph_.adopt_as_interned(codec_ref)) return;
     if (singleton && !graph_.adopt_as_interned(text_ref)) return;
@@ -66,47 +64,30 @@ class BuiltinLifter {
 
   template <class T>
   const T* sole_unshared(const std::vector<Ref>& args) const {
-    return args.size() == 1 && !unpickled_.is_shared(args[0]) ? graph_.get_if<T>(args[0]) : nullptr;
+    return args.size() == 1 && !unpickled_.history.is_shared(args[0]) ? graph_.get_if<T>(args[0])
+                                                                      : nullptr;
   }
 
   Graph& graph_;
   const Unpickled& unpickled_;
 };
 
-void require_hashable_members(const Graph& graph, Ref ref, HashCheck& hashable) {
-  const Kind kind = graph.kind(ref);
-  if (kind == Kind::Dict || kind == Kind::Object) {
-    for (const Entry& entry :
-         kind == Kind::Dict ? graph.get<Dict>(ref).entries : graph.get<Object>(ref).dictitems) {
-      hashable.require(entry.key);
-    }
-  } else if (kind == Kind::Set || kind == Kind::FrozenSet) {
-    for (const Ref item : children(graph, ref)) hashable.require(item);
-  }
-}
-
 }  // namespace
 
 void lift_builtins(Graph& graph, const Unpickled& unpickled) {
-  BuiltinLifter lifter(graph, unpickled);
-  for (const Call& call : unpickled.calls) lifter.lift(call.object);
-
-  // Only now does it show that a key is a set or a bytearray.
-  HashCheck hashable(graph);
-  for (Ref ref{0}; ref.id < graph.size(); ++ref.id) require_hashable_members(graph, ref, hashable);
-}
-
-void require_hashable(const Graph& graph, Ref key) {
-  const Kind kind = graph.kind(key);
-  if (kind == Kind::List || kind == Kind::Dict || kind == Kind::Set || kind == Kind::ByteArray) {
-    throw Error::invalid("pickle.containers",
-                         "a " + summary(graph, key) + " cannot be a key, or in a key or a set");
+  const History& history = unpickled.history;
+  for (const History::Call& call : history.calls()) {
+    auto& object = graph.edit<Object>(call.object);
+    object.keeps_args =
+        history.is_shared(object.args) && !graph.get<Tuple>(object.args).items.empty();
   }
+  BuiltinLifter lifter(graph, unpickled);
+  for (const History::Call& call : history.calls()) lifter.lift(call.object);
 }
 
 bool is_bare_call(const Object& object) {
   return object.how == Object::How::Call && !object.keeps_args && object.listitems.empty() &&
-         object.dictitems.empty() && !object.state;
+         object.dictitems.empty() && !object.state && !object.source;
 }
 
 }  // namespace ptspec::pickle

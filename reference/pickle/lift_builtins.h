@@ -11,7 +11,4 @@ void lift_builtins(Graph& graph, const Unpickled& unpickled);
 // True if the object is a call and nothing more: no items, no state, no arguments that it shares.
 bool is_bare_call(const Object& object);
 
-// Throws for a list, a dict, a set or a bytearray.
-void require_hashable(const Graph& graph, Ref key);
-
 }  // namespace ptspec::pickle

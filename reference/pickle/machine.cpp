@@ -2,9 +2,23 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "reference/support/error.h"
 
 namespace ptspec::pickle {
+
+void Stack::push_fetched(Ref value) {
+  fetched_.push_back(static_cast<uint32_t>(values_.size()));
+  push(value);
+}
+
+bool Stack::is_fetched(size_t place) const { return std::ranges::binary_search(fetched_, place); }
+
+void Stack::shrink_to(size_t height) {
+  values_.resize(height);
+  while (!fetched_.empty() && fetched_.back() >= height) fetched_.pop_back();
+}
 
 void Stack::require(size_t count) const {
   if (size() >= count) return;
@@ -20,7 +34,7 @@ Ref Stack::top() const {
 
 Ref Stack::pop() {
   const Ref value = top();
-  values_.pop_back();
+  shrink_to(values_.size() - 1);
   return value;
 }
 
@@ -28,7 +42,7 @@ std::vector<Ref> Stack::pop(size_t count) {
   require(count);
   const auto first = values_.end() - static_cast<ptrdiff_t>(count);
   std::vector<Ref> popped(first, values_.end());
-  values_.erase(first, values_.end());
+  shrink_to(values_.size() - count);
   return popped;
 }
 

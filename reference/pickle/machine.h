@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "reference/object/ref.h"
@@ -14,6 +15,7 @@ namespace ptspec::pickle {
 class Stack {
  public:
   void push(Ref value) { values_.push_back(value); }
+  void push_fetched(Ref value);  // An object that was made earlier.
   void push_mark() { marks_.push_back(static_cast<uint32_t>(values_.size())); }
 
   size_t size() const { return values_.size() - (marks_.empty() ? 0 : marks_.back()); }
@@ -23,11 +25,17 @@ class Stack {
   std::vector<Ref> pop_mark();
   bool has_mark() const { return !marks_.empty(); }
 
+  // For those who watch the machine: the whole stack from the bottom, whatever the marks.
+  std::span<const Ref> all() const { return values_; }
+  bool is_fetched(size_t place) const;
+
  private:
   void require(size_t count) const;
+  void shrink_to(size_t height);
 
   std::vector<Ref> values_;
   std::vector<uint32_t> marks_;
+  std::vector<uint32_t> fetched_;  // Places, rising.
 };
 
 // Python's picklers count up from 0, but any index is legal, and must not size an array.

@@ -15,6 +15,7 @@ Pickler::Pickler(const Graph& graph, Sink& sink, const Dialect& dialect, Observe
       observer_(framer_.observer()),
       proto_(dialect.protocol),
       c_flavour_(dialect.flavour == Flavour::C),
+      dill_flavour_(dialect.flavour == Flavour::Dill),
       python_(dialect.python) {
   validate(dialect);
 }
@@ -23,7 +24,9 @@ void Pickler::dump(Ref obj) {
   const InStep in = step("dump");
   if (proto_ >= 2) framer_.write(Op::PROTO, proto_);
   if (proto_ >= 4) framer_.start_framing();
+  find_effects(obj);
   save(obj);
+  require_effects_saved();
   framer_.write(Op::STOP);
   framer_.commit_frame(true);
 }
@@ -58,6 +61,7 @@ void Pickler::save(Ref obj, const Edge& edge, bool save_persistent_id) {
     note("persistent_id", "gives ", pid);
     return save_pers(pid);
   }
+  if (effects_due_.erase(obj) != 0) return save_with_effects(obj);
   if (const auto idx = memo_index(obj)) return get(*idx);
   if (const Method method = dispatch(graph_.kind(obj))) return (this->*method)(obj);
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -68,6 +70,13 @@ class Pickler {
   void save_toplevel_by_name(std::string_view module_name, std::string_view name);
   void save_type(Ref obj);
 
+  // In pickler_effects.cpp
+  void find_effects(Ref root);
+  void save_with_effects(Ref obj);
+  void save_effect(const Effect& effect, const Edge& edge);
+  std::span<const Entry> without_late_items(Ref dict) const;
+  void require_effects_saved() const;
+
   // What Python has in its syntax, or has no need of.
   void save_each(std::span<const Ref> items, size_t start, size_t count);
   void save_call(Ref obj, std::string_view module, std::string_view name, std::vector<Ref> args);
@@ -82,9 +91,12 @@ class Pickler {
   Observer* observer_;
   int proto_;
   bool c_flavour_;
+  bool dill_flavour_;
   Version python_;
   std::vector<uint32_t> memo_;  // By Ref: the memo index plus one.
   uint32_t memo_size_ = 0;
+  std::set<Ref> effects_due_;
+  std::map<Ref, size_t> late_items_;
   size_t depth_ = 0;
   uint64_t saves_ = 0;
 };

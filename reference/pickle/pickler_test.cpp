@@ -28,8 +28,8 @@ class Pickling : public testing::Test {
     const std::string bytes = dumps(graph, obj, dialect);
     Graph loaded;
     const Unpickled unpickled = unpickle(loaded, *memory_blob(bytes));
-    Dialect detected{.protocol = unpickled.protocol, .python = {3, 11}};
-    adjust(detected, unpickled);
+    Dialect detected{.protocol = unpickled.dialect.protocol, .python = {3, 11}};
+    adjust(detected, unpickled.dialect);
     EXPECT_TRUE(dumps(loaded, unpickled.root, detected) == bytes)
         << disassemble(bytes).substr(0, 400);
     return disassemble(bytes);

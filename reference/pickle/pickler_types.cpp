@@ -132,7 +132,7 @@ void Pickler::save_dict(Ref obj) {
   const InStep in = step("save_dict");
   framer_.write(Op::EMPTY_DICT);
   memoize(obj);
-  batch_setitems(graph_.get<Dict>(obj).entries, /*exact_dict=*/true);
+  batch_setitems(without_late_items(obj), /*exact_dict=*/true);
 }
 
 void Pickler::batch_setitems(std::span<const Entry> items, bool exact_dict) {
@@ -188,6 +188,9 @@ void Pickler::save_global(Ref obj) {
   const InStep in = step("save_global");
   const auto& global = graph_.get<Global>(obj);
   if (global.extension_code != 0) return save_extension(global.extension_code);
+  if (dill_flavour_ && dill_leaves_unmemoised(global.module, global.name)) {
+    return framer_.write(Op::GLOBAL, global.module + '\n' + global.name + '\n');
+  }
 
   if (proto_ >= 4) {
     save(module_of(obj), {".__module__"});

@@ -47,6 +47,12 @@ bool take_escape(std::string_view& text, std::string& bytes) {
 
 }  // namespace
 
+std::optional<std::string_view> as_python_prints_int(std::string_view line) {
+  const std::string_view digits = line.substr(line.starts_with('-') ? 1 : 0);
+  const bool plain = line == "0" || (!digits.empty() && digits[0] >= '1' && digits[0] <= '9');
+  return plain ? std::optional(line) : std::nullopt;
+}
+
 std::optional<double> parse_float(std::string_view line) {
   if (line.starts_with('+')) line.remove_prefix(1);
   double value = 0;

@@ -7,6 +7,9 @@
 // The arguments of protocol 0's opcodes. Each gives nothing for a line that Python would refuse.
 namespace ptspec::pickle {
 
+// INT and LONG. Python reads other spellings too, but not as they look: 010 is 8, and +1 is True.
+std::optional<std::string_view> as_python_prints_int(std::string_view line);
+
 std::optional<double> parse_float(std::string_view line);
 
 // STRING: bytes as Python 2 shows them, in quotes and with backslash escapes.

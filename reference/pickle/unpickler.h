@@ -1,12 +1,13 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "reference/object/walk.h"
+#include "reference/pickle/history.h"
 #include "reference/pickle/machine.h"
 #include "reference/pickle/scanner.h"
 #include "reference/pickle/unpickle.h"
@@ -14,63 +15,120 @@
 
 namespace ptspec::pickle {
 
-// The stack machine behind unpickle(). Its load_* methods are named after those of pickle.py.
+// The stack machine. Its methods have the names and the order of those in pickle.py's _Unpickler.
+// The scanner has read each opcode's argument, so many of them differ only in name.
 class Unpickler {
  public:
-  Unpickler(Graph& graph, const Blob& source, uint64_t start, const PersistentLoad& persistent_load)
-      : graph_(graph), scanner_(source, start), persistent_load_(persistent_load) {}
+  Unpickler(Graph& graph, Scanner& scanner, const PersistentLoad& persistent_load, History& history,
+            LoadObserver& observer)
+      : graph_(graph),
+        scanner_(scanner),
+        persistent_load_(persistent_load),
+        history_(history),
+        observer_(observer) {}
 
-  Unpickled load();
+  Ref load();
 
  private:
-  // Against limits::kObjects. A call or a global takes the memory of several plain values.
-  static constexpr uint64_t kCostOfCall = 3;
+  using Method = void (Unpickler::*)();
+  static const std::array<Method, 256> kDispatch;
 
-  // In unpickler.cpp
-  void step();
-  void dispatch();
+  Ref persistent_load(Ref pid);
   void load_proto();
   void load_frame();
-  void load_persid(Ref pid);
+  void load_persid();
+  void load_binpersid();
+  void load_none();
+  void load_false();
+  void load_true();
   void load_int();
+  void load_binint();
+  void load_binint1();
+  void load_binint2();
   void load_long();
-  void load_python2_str(std::string_view bytes);
+  void load_long1();
+  void load_long4();
+  void load_float();
+  void load_binfloat();
+  Ref decode_string(std::string_view bytes);
+  void load_string();
+  void load_binstring();
+  void load_binbytes();
+  void load_unicode();
+  void load_binunicode();
+  void load_binunicode8();
+  void load_binbytes8();
+  void load_bytearray8();
+  void load_next_buffer();
   void load_readonly_buffer();
-  void load_pop();
-  void load_mark();
-  void push(Ref value);
-  void put(int64_t index);
-  void fetch(Ref value);
-  Ref str(std::string_view text);
-  Ref decimal(std::string_view text);
-  int64_t decimal_index();
-  void need_protocol(int protocol);
-  void spend(uint64_t cost);
-  [[noreturn]] void fail(const char* rule, const std::string& cause) const;
-
-  // In unpickler_calls.cpp
-  Ref find_class(std::string_view module, std::string_view name);
-  void load_stack_global();
-  void load_ext();
+  void load_short_binstring();
+  void load_short_binbytes();
+  void load_short_binunicode();
+  void load_tuple();
+  void load_empty_tuple();
+  void load_tuple1();
+  void load_tuple2();
+  void load_tuple3();
+  void load_empty_list();
+  void load_empty_dictionary();
+  void load_empty_set();
+  void load_frozenset();
+  void load_list();
+  void load_dict();
+  void instantiate(Ref klass, std::vector<Ref> args);
+  void load_inst();
   void load_obj();
-  void instantiate(Ref cls, std::vector<Ref> args);
-  void load_newobj(Ref kwargs);
+  void load_newobj();
+  void load_newobj_ex();
+  void load_global();
+  void load_stack_global();
+  void load_ext1();
+  void load_ext2();
+  void load_ext4();
+  void get_extension(int64_t code);
+  Ref find_class(std::string_view module, std::string_view name);
   void load_reduce();
+  void load_pop();
+  void load_pop_mark();
+  void load_dup();
+  void load_get();
+  void load_binget();
+  void load_long_binget();
+  void load_put();
+  void load_binput();
+  void load_long_binput();
+  void load_memoize();
+  void load_append();
+  void load_appends();
+  void load_setitem();
+  void load_setitems();
+  void load_additems();
+  void load_build();
+  void load_mark();
+  void load_stop();
+
+  // In unpickler_objects.cpp: where Python runs a call or a method, these record it in the graph.
+  void call(Object recipe);
   void check_newobj(Ref func, Ref args);
   void expect_callable(Ref ref) const;
   Ref nested_global(Ref func, Ref args);
-  void push_call(Object call);
-  void keep_state_setter(Ref popped);
-  void load_build(Ref state);
-  bool note_repeated_state(Ref earlier, Ref state);
-
-  // In unpickler_containers.cpp
-  void load_appends(const std::vector<Ref>& items);
-  void load_setitems(const std::vector<Entry>& items);
-  void load_additems(const std::vector<Ref>& items);
+  bool take_as_state_setter(Ref popped);
+  Ref change_top(size_t items);
+  void extend(const std::vector<Ref>& items);
+  void update(const std::vector<Entry>& items);
+  void set_state(Ref state);
+  bool is_repeat(Ref earlier, Ref state);
   std::vector<Entry> pairs(const std::vector<Ref>& items) const;
-  void note_lone_item(size_t size_before);
-  void note_batch(size_t size);
+
+  // What Python has in its syntax, or has no need of.
+  void append(Ref value);
+  void fetch(Ref value);
+  void put(int64_t index);
+  Ref str(std::string_view text);
+  Ref decimal(std::string_view text);
+  int64_t decimal_index();
+  void spend(uint64_t cost);
+  [[noreturn]] void fail(const char* rule, const std::string& cause) const;
 
   template <class T>
   const T& expect(Ref ref, const char* rule, std::string_view what) const {
@@ -84,18 +142,24 @@ class Unpickler {
     return std::move(*value);
   }
 
+  // Against limits::kObjects. A call or a global takes the memory of several plain values.
+  static constexpr uint64_t kCostOfCall = 3;
+
   Graph& graph_;
-  Scanner scanner_;
+  Scanner& scanner_;
   const PersistentLoad& persistent_load_;
+  History& history_;
+  LoadObserver& observer_;
   Stack stack_;
   Memo memo_;
+  int proto_ = 0;
+  std::map<int64_t, Ref> extension_cache_;
+  Ref value_;  // What STOP gives.
+
   Instruction now_;
   Op previous_ = Op::STOP;
   Op before_previous_ = Op::STOP;
   uint64_t spent_ = 0;
-  std::map<int64_t, Ref> extensions_;
-  std::set<Ref> ending_full_;
-  Unpickled result_;
 };
 
 }  // namespace ptspec::pickle

@@ -62,6 +62,13 @@ TEST_F(Unpickling, EachFaultHasItsRule) {
       {"BINGET 0", "pickle.memo"},
       {"NONE PUT '-1", "pickle.memo"},
       {"INT '1.5", "pickle.int"},
+      {"INT '010", "pickle.int"},
+      {"INT '+1", "pickle.int"},
+      {"INT '-0", "pickle.int"},
+      {"LONG '010L", "pickle.int"},
+      {"GLOBAL 'm 'C EMPTY_TUPLE NEWOBJ BININT1 1 BUILD BININT1 2 BUILD", "pickle.build"},
+      {"GLOBAL 'm 'f EMPTY_LIST BINPUT 0 TUPLE1 TUPLE1 REDUCE BINGET 0 NONE APPEND TUPLE2",
+       "pickle.call-order"},
       {"FLOAT '1x", "pickle.float"},
       {"BINUNICODE '\xc0\x80", "pickle.str"},
       {"UNICODE '\\u12", "pickle.str"},
@@ -102,8 +109,9 @@ TEST_F(Unpickling, ACutAnywhereIsReportedAtItsOpcode) {
 }
 
 TEST_F(Unpickling, ASecondBuildAddsToTheFirst) {
-  const std::string build = " EMPTY_DICT NONE NONE SETITEM BUILD";
-  const Ref object = loads("GLOBAL 'm 'C EMPTY_TUPLE NEWOBJ" + build + build + " NONE BUILD");
+  const Ref object = loads(
+      "GLOBAL 'm 'C EMPTY_TUPLE NEWOBJ EMPTY_DICT NONE NONE SETITEM BUILD "
+      "EMPTY_DICT NEWTRUE NONE SETITEM BUILD NONE BUILD");
   EXPECT_EQ(summary(graph, graph.get<Object>(object).state), "dict of 2");
 }
 

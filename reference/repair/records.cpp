@@ -5,12 +5,13 @@
 #include <utility>
 
 #include "reference/format/signature.h"
-#include "reference/format/zip_checkpoint.h"
+#include "reference/format/small_records.h"
 #include "reference/repair/identify.h"
 
 namespace ptspec {
 
 void repair_small_records(Archive& archive, RepairLog& log) {
+  if (archive.find("data.pkl") == nullptr) return;  // Beside that, these are trifles.
   const std::optional<Finding> no_version = missing_version(archive);
   const std::optional<Finding> bad_alignment = malformed_alignment(archive);
   if (!no_version && !bad_alignment) return;

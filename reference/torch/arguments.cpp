@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reference/object/walk.h"
+#include "reference/pickle/effects.h"
 #include "reference/support/error.h"
 #include "reference/support/limits.h"
 #include "reference/torch/dtype.h"
@@ -12,10 +13,22 @@
 
 namespace ptspec {
 
-Arguments::Arguments(const Graph& graph, Ref tuple, std::string_view function, const char* rule)
-    : graph_(graph), items_(graph.get<Tuple>(tuple).items), function_(function), rule_(rule) {}
+Arguments::Arguments(const Graph& graph, Ref tuple, std::string_view function, const char* rule,
+                     const pickle::History& history, uint64_t now)
+    : graph_(graph),
+      items_(graph.get<Tuple>(tuple).items),
+      function_(function),
+      rule_(rule),
+      history_(history),
+      now_(now) {}
 
 Ref Arguments::any(std::string_view what) {
+  const Ref ref = state(what);
+  if (history_.changed_after(ref, now_)) throw pickle::changed_argument_error(graph_, ref);
+  return ref;
+}
+
+Ref Arguments::state(std::string_view what) {
   if (remaining() > 0) return items_[taken_++];
   throw Error::invalid(rule_,
                        fmt::format("{} has {} arguments, and lacks {}", function_, taken_, what));
@@ -43,6 +56,12 @@ bool Arguments::boolean(std::string_view what) {
   const auto* value = graph_.get_if<Bool>(any(what));
   if (value == nullptr) refuse(what);
   return value->value;
+}
+
+bool Arguments::flag_or_none(std::string_view what) {
+  const Ref ref = any(what);
+  if (ref != Graph::none() && graph_.kind(ref) != Kind::Bool) refuse(what);
+  return ref == Graph::boolean(true);
 }
 
 // torch writes a tuple, and reads any sequence.
@@ -79,7 +98,7 @@ Dims Arguments::natural_dims(std::string_view what) {
 }
 
 Ref Arguments::type() {
-  const Ref ref = any("a class");
+  const Ref ref = state("a class");
   if (graph_.kind(ref) != Kind::Global && graph_.kind(ref) != Kind::Object) refuse("a class");
   return ref;
 }

@@ -6,6 +6,7 @@
 #include "reference/support/limits.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/extent.h"
+#include "reference/torch/rebuild_functions.h"
 #include "reference/torch/tensors.h"
 #include "reference/torch/values.h"
 
@@ -34,7 +35,8 @@ void check_geometry(const Tensor& tensor) {
 
 void check_bounds(const Tensor& tensor, const Storage& storage) {
   const DTypeInfo& facts = info(tensor.dtype);
-  uint64_t available = saturating_product(storage.data->size() / facts.itemsize, facts.packing);
+  uint64_t available = saturating_product(storage.data->size() / facts.itemsize,
+                                          tensor.quantizer ? facts.packing : 1);
   if (tensor.view) {
     check_view(*tensor.view, available);
     available = tensor.view->size;
@@ -62,9 +64,22 @@ void check_flags(const Tensor& tensor) {
   const DTypeInfo& facts = info(tensor.dtype);
   const bool complex = facts.number == Number::Complex;
   if (tensor.requires_grad) check_can_require_grad(tensor.dtype, "tensor.arguments");
-  if ((tensor.conj && !complex) || (tensor.neg && tensor.quantizer)) {
+  if ((tensor.conj && !complex) || (tensor.neg && facts.route == Route::Quantized)) {
     throw Error::invalid("tensor.math-bits", fmt::format("a tensor of {} cannot have the {} bit",
                                                          facts.name, tensor.conj ? "conj" : "neg"));
+  }
+}
+
+void check_optional_parts(const Graph& graph, const Tensor& tensor) {
+  if (tensor.constructor && dtype_of_tensor_class(graph, tensor.constructor) != tensor.dtype) {
+    throw Error::invalid("tensor.state", "the constructor is not a tensor class of this dtype");
+  }
+  if (!tensor.metadata) return;
+  const auto* dict = graph.get_if<Dict>(tensor.metadata);
+  const auto has_text_key = [&](const Entry& entry) { return graph.kind(entry.key) == Kind::Str; };
+  if (dict == nullptr || tensor.quantizer || !std::ranges::all_of(dict->entries, has_text_key)) {
+    throw Error::invalid("tensor.math-bits",
+                         "metadata are a dict with string keys, of a tensor that is not quantised");
   }
 }
 
@@ -79,9 +94,9 @@ void check_quantizer(const Graph& graph, const Tensor& tensor) {
   const auto require = [](bool holds, const char* cause) {
     if (!holds) throw Error::invalid("tensor.quantized", cause);
   };
-  require(tensor.quantizer.has_value() == (info(tensor.dtype).route == Route::Quantized),
-          "a tensor must have a quantiser exactly when its dtype is a quantised one");
   if (!tensor.quantizer) return;
+  require(info(tensor.dtype).route == Route::Quantized,
+          "only a tensor of a quantised dtype can have a quantiser");
   const auto& [scale, zero_point, axis] = *tensor.quantizer;
   if (!axis) {
     const bool is_number =
@@ -115,6 +130,7 @@ void check_tensor(const Graph& graph, const Tensor& tensor) {
   check_bounds(tensor, *storage);
   check_flags(tensor);
   check_quantizer(graph, tensor);
+  check_optional_parts(graph, tensor);
 }
 
 void check_parameter(const Graph& graph, const Parameter& parameter) {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "reference/object/graph.h"
+#include "reference/support/error.h"
 #include "reference/torch/profile.h"
 
 namespace ptspec {
@@ -10,6 +13,9 @@ struct Checkpoint {
   Graph graph;
   Ref root = Graph::none();
   Profile profile;
+  // Set by a load if the file does something that the graph cannot say. A save would lose that, and
+  // so refuses while this is set.
+  std::optional<Finding> omission = {};
 };
 
 }  // namespace ptspec

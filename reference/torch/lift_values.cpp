@@ -37,11 +37,11 @@ void lift_layout(Graph& graph, Ref ref, const std::vector<Ref>& args) {
 
 }  // namespace
 
-void lift_torch_value(Graph& graph, Ref ref, const pickle::Unpickled& unpickled) {
+void lift_torch_value(Graph& graph, Ref ref, const pickle::History& history) {
   const auto& call = graph.get<Object>(ref);
   const Ref callable = call.callable;
   const std::vector<Ref>& args = graph.get<Tuple>(call.args).items;
-  if (!pickle::is_bare_call(call) || args.empty() || unpickled.is_shared(args[0])) return;
+  if (!pickle::is_bare_call(call) || args.empty() || history.is_shared(args[0])) return;
   if (graph.is_global(callable, "torch", "Size")) lift_size(graph, ref, args);
   if (graph.is_global(callable, "torch", "device")) lift_device(graph, ref, args);
   if (graph.is_global(callable, "torch.serialization", "_get_layout"))

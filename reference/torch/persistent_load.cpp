@@ -21,6 +21,11 @@ constexpr size_t kLongestName = 256;
   throw Error::invalid("storage.persistent-id", "the persistent id " + cause);
 }
 
+[[noreturn]] void refuse_reused_key(const std::string& key) {
+  throw Error::invalid(
+      "storage.view", "the key " + repr(key) + " names a view, and also another view or a storage");
+}
+
 const std::string& id_text(const Graph& graph, Ref ref, std::string_view what) {
   const auto* str = graph.get_if<Str>(ref);
   if (str == nullptr || str->text.size() > kLongestName) {
@@ -40,7 +45,11 @@ int64_t id_count(const Graph& graph, Ref ref) {
 // torch puts the key into a format string, so it also takes a number.
 std::string id_key(const Graph& graph, Ref ref) {
   const auto* number = graph.get_if<Int>(ref);
-  return number != nullptr ? std::to_string(number->value) : id_text(graph, ref, "key");
+  if (number != nullptr) return std::to_string(number->value);
+  const std::string& key = id_text(graph, ref, "key");
+  // torch would look for the record whose name ends there.
+  if (key.find('\0') != std::string::npos) refuse_id("has a NUL in its key");
+  return key;
 }
 
 }  // namespace
@@ -51,7 +60,8 @@ pickle::Unpickled PersistentLoader::unpickle(const Blob& source, uint64_t start)
   // Only one string of a text can be the interned one, and one that recurs has the better claim.
   for (const bool shared : {true, false}) {
     for (const WantedStorage& wanted : storages_) {
-      if (unpickled.is_shared(wanted.location) == shared) settle_location(wanted, unpickled);
+      if (unpickled.history.is_shared(wanted.location) == shared)
+        settle_location(wanted, unpickled);
     }
   }
   return unpickled;
@@ -93,8 +103,9 @@ Ref PersistentLoader::load_storage(const std::vector<Ref>& pid) {
                                    .dtype = dtype,
                                    .bytes = saturating_product(numel, info(dtype).itemsize),
                                    .location = pid[3]});
-  auto view = legacy_ ? view_metadata(pid[5], numel) : std::nullopt;
-  return typed || view ? graph_.add(TypedStorage{storage, dtype, std::move(view)}) : storage;
+  TypedStorage use{storage, dtype, legacy_ ? view_metadata(pid[5], numel) : std::nullopt};
+  if (use.view) remember_view(use);
+  return typed || use.view ? graph_.add(std::move(use)) : storage;
 }
 
 Ref PersistentLoader::load_module(const std::vector<Ref>& pid) {
@@ -102,34 +113,36 @@ Ref PersistentLoader::load_module(const std::vector<Ref>& pid) {
     // Python 2 may give source text that is not UTF-8.
     return ref == Graph::none() || graph_.kind(ref) == Kind::Str || graph_.kind(ref) == Kind::Bytes;
   };
-  if (pid.size() != 4 || graph_.kind(pid[1]) != Kind::Global || !is_source(pid[2]) ||
-      !is_source(pid[3])) {
+  if (pid.size() != 4 ||
+      (graph_.kind(pid[1]) != Kind::Global && graph_.kind(pid[1]) != Kind::Object) ||
+      !is_source(pid[2]) || !is_source(pid[3])) {
     throw Error::invalid("legacy.module",
                          "a module's id must hold a class, a file name and source text");
   }
-  auto& cls = graph_.edit<Global>(pid[1]);
-  cls.source_file = pid[2];
-  cls.source = pid[3];
+  const auto set_source = [&](auto& cls) {
+    cls.source_file = pid[2];
+    cls.source = pid[3];
+  };
+  graph_.kind(pid[1]) == Kind::Global ? set_source(graph_.edit<Global>(pid[1]))
+                                      : set_source(graph_.edit<Object>(pid[1]));
   return pid[1];
 }
 
 // Nothing for an untyped storage.
-std::optional<DType> PersistentLoader::storage_class(Ref cls) {
+std::optional<DType> PersistentLoader::storage_class(Ref cls) const {
   if (const auto* global = graph_.get_if<Global>(cls)) {
     const bool in_torch = global->module == "torch" || global->module == "torch.cuda";
     if (const auto dtype = dtype_of_storage_class(global->name); dtype && in_torch) {
-      evidence_.at_least(info(*dtype).since);
       return dtype;
     }
     if (global->name == "UntypedStorage" && (in_torch || global->module == "torch.storage")) {
-      evidence_.with(Feature::UntypedStorage);
       return std::nullopt;
     }
   }
   throw Error::invalid("storage.class", summary(graph_, cls) + " is not a storage class");
 }
 
-std::optional<StorageView> PersistentLoader::view_metadata(Ref metadata, int64_t numel) {
+std::optional<StorageView> PersistentLoader::view_metadata(Ref metadata, int64_t numel) const {
   if (metadata == Graph::none()) return std::nullopt;
   const auto* tuple = graph_.get_if<Tuple>(metadata);
   if (tuple == nullptr || tuple->items.size() != 3) {
@@ -138,11 +151,21 @@ std::optional<StorageView> PersistentLoader::view_metadata(Ref metadata, int64_t
   StorageView view{id_key(graph_, tuple->items[0]), id_count(graph_, tuple->items[1]),
                    id_count(graph_, tuple->items[2])};
   check_view(view, numel);
-  evidence_.without(Feature::NoStorageViews);
   return view;
 }
 
+// torch keeps views and storages in one table, and gives what a key meant at its first use.
+void PersistentLoader::remember_view(const TypedStorage& use) {
+  const StorageView& view = *use.view;
+  const TypedStorage& first = views_.emplace(view.key, use).first->second;
+  if (index_of(view.key) || first.storage != use.storage || first.dtype != use.dtype ||
+      first.view->offset != view.offset || first.view->size != view.size) {
+    refuse_reused_key(view.key);
+  }
+}
+
 Ref PersistentLoader::storage_for(WantedStorage use) {
+  if (views_.contains(use.key)) refuse_reused_key(use.key);
   const std::string& location = id_text(graph_, use.location, "location");
   const std::optional<size_t> known = index_of(use.key);
   if (!known) {
@@ -167,7 +190,8 @@ void PersistentLoader::settle_location(const WantedStorage& wanted,
                                        const pickle::Unpickled& unpickled) {
   auto& storage = graph_.edit<Storage>(wanted.storage);
   const bool usual = is_interned_location(storage.location);
-  const bool likely = unpickled.is_shared(wanted.location) || (usual && !wanted.location_varies);
+  const bool likely =
+      unpickled.history.is_shared(wanted.location) || (usual && !wanted.location_varies);
   const bool interned = likely && graph_.adopt_as_interned(wanted.location);
   if (interned != usual) storage.location_interned = interned;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -7,7 +8,6 @@
 
 #include "reference/pickle/unpickle.h"
 #include "reference/support/error.h"
-#include "reference/torch/evidence.h"
 #include "reference/torch/profile.h"
 
 namespace ptspec {
@@ -26,30 +26,32 @@ struct WantedStorage {
 // torch.load's persistent_load: turns each persistent id into a storage, or into a module's class.
 class PersistentLoader {
  public:
-  PersistentLoader(Graph& graph, Container container, ReleaseEvidence& evidence)
-      : graph_(graph), legacy_(container == Container::Legacy), evidence_(evidence) {}
+  PersistentLoader(Graph& graph, Container container)
+      : graph_(graph), legacy_(container == Container::Legacy) {}
 
   // Reads the pickle that starts at `start`.
   pickle::Unpickled unpickle(const Blob& source, uint64_t start);
 
   const std::vector<WantedStorage>& storages() const { return storages_; }  // By first use.
   const WantedStorage* find(const std::string& key) const;
+  bool has_views() const { return !views_.empty(); }
 
  private:
   std::optional<size_t> index_of(const std::string& key) const;
   Ref persistent_load(Ref pid);
   Ref load_storage(const std::vector<Ref>& pid);
   Ref load_module(const std::vector<Ref>& pid);
-  std::optional<DType> storage_class(Ref cls);
-  std::optional<StorageView> view_metadata(Ref metadata, int64_t numel);
+  std::optional<DType> storage_class(Ref cls) const;
+  std::optional<StorageView> view_metadata(Ref metadata, int64_t numel) const;
+  void remember_view(const TypedStorage& use);
   Ref storage_for(WantedStorage use);
   void settle_location(const WantedStorage& wanted, const pickle::Unpickled& unpickled);
 
   Graph& graph_;
   bool legacy_;
-  ReleaseEvidence& evidence_;
   std::vector<WantedStorage> storages_;
   std::unordered_map<std::string, size_t> uncounted_;
+  std::map<std::string, TypedStorage> views_;
 };
 
 // The error for a storage that is used under two dtypes.

@@ -36,6 +36,14 @@ Host to_host(std::string_view value) {
   refuse_value("host", value, fmt::format("one of {}", fmt::join(kHostNames, ", ")));
 }
 
+pickle::Flavour to_flavour(std::string_view value) {
+  using enum pickle::Flavour;
+  for (const pickle::Flavour flavour : {C, Python, Dill}) {
+    if (value == to_string(flavour)) return flavour;
+  }
+  refuse_value("pickler", value, "c, python or dill");
+}
+
 bool is_second(std::string_view key, std::string_view value, std::string_view first,
                std::string_view second) {
   if (value != first && value != second)
@@ -130,8 +138,7 @@ void set_profile_option(Profile& profile, std::string_view key, std::string_view
   } else if (key == "protocol") {
     profile.pickle.protocol = to_number<int>(key, value);
   } else if (key == "pickler") {
-    const bool python = is_second(key, value, "c", "python");
-    profile.pickle.flavour = python ? pickle::Flavour::Python : pickle::Flavour::C;
+    profile.pickle.flavour = to_flavour(value);
   } else if (key == "prefix") {
     profile.prefix = value;
   } else if (key == "crc") {
@@ -157,7 +164,8 @@ std::string to_string(const Profile& profile) {
   if (dialect.python != usual.pickle.python) text += ",python=" + to_string(dialect.python);
   if (dialect.protocol != usual.pickle.protocol)
     text += fmt::format(",protocol={}", dialect.protocol);
-  if (dialect.flavour != usual.pickle.flavour) text += ",pickler=python";
+  if (dialect.flavour != usual.pickle.flavour)
+    text += fmt::format(",pickler={}", to_string(dialect.flavour));
   if (!profile.crc) text += ",crc=off";
   if (profile.alignment != usual.alignment) text += fmt::format(",alignment={}", profile.alignment);
   if (profile.skip_data) text += ",skip_data=on";

@@ -1,5 +1,8 @@
 #include "reference/torch/reduce.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "reference/object/walk.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
@@ -13,6 +16,7 @@ namespace {
 
 using pickle::Reduction;
 
+// Each of torch's __reduce_ex__ methods, with its branches in torch's order.
 class Reducer {
  public:
   Reducer(Graph& graph, const Profile& profile)
@@ -37,69 +41,48 @@ class Reducer {
   }
 
  private:
-  // The tensor itself, whatever its class and attributes.
-  Reduction reduce_ex_internal(Ref obj) {
-    switch (graph_.kind(obj)) {
-      case Kind::Tensor:
-        return reduce(graph_.get<Tensor>(obj));
-      case Kind::MetaTensor:
-        return reduce(graph_.get<MetaTensor>(obj));
-      case Kind::SparseTensor:
-        return reduce(graph_.get<SparseTensor>(obj));
-      case Kind::NestedTensor:
-        return reduce(graph_.get<NestedTensor>(obj));
-      case Kind::WrapperTensor:
-        return reduce(graph_.get<WrapperTensor>(obj));
-      default:
-        refuse_as_tensor(obj);
-    }
+  // Tensor.__reduce_ex__
+  Reduction reduce(const Subclassed& subclassed) {
+    const bool plain = graph_.is_global(subclassed.type, "torch", "Tensor");
+    wrapped_ = true;
+    in_subclass_ = !plain;
+    const Reduction inner = reduce_ex_internal(subclassed.tensor);
+    if (plain && !has_attributes(graph_, subclassed.state)) return inner;
+    require(torch_, plain ? Feature::Attributes : Feature::Subclasses);
+
+    const bool v2 = has(torch_, Feature::FromTypeV2);
+    const Ref no_state = empty_state_is_none(profile_) ? Graph::none() : graph_.dict({});
+    return call(
+        has(torch_, Feature::TensorModuleRenamed) ? "torch._tensor" : "torch.tensor",
+        v2 ? "_rebuild_from_type_v2" : "_rebuild_from_type",
+        {inner.func, subclassed.type, inner.args, subclassed.state ? subclassed.state : no_state});
   }
 
-  Reduction reduce(const Tensor& tensor) {
-    const Route route = route_of(tensor.dtype);
-    check_tensor(graph_, tensor);
+  // Tensor._reduce_ex_internal: the tensor itself, whatever its class and attributes.
+  Reduction reduce_ex_internal(Ref obj) {
+    if (const auto* meta = graph_.get_if<MetaTensor>(obj)) return reduce(*meta);
+    const auto* tensor = graph_.get_if<Tensor>(obj);
+    if (tensor != nullptr && tensor->quantizer) return reduce_quantized(*tensor);
+    if (const auto* sparse = graph_.get_if<SparseTensor>(obj)) return reduce(*sparse);
+    if (const auto* nested = graph_.get_if<NestedTensor>(obj)) return reduce(*nested);
+    if (const auto* wrapper = graph_.get_if<WrapperTensor>(obj)) return reduce(*wrapper);
+    if (tensor != nullptr) return reduce(*tensor);
+    throw Error::unsaveable("tensor.subclass", "expected a tensor, found " + summary(graph_, obj));
+  }
+
+  Reduction reduce(const MetaTensor& meta) {
+    require(torch_, Feature::Meta);
+    return rebuild("_rebuild_meta_tensor_no_storage",
+                   {dtype_global(graph_, meta.dtype), ints(meta.size), ints(meta.stride),
+                    Graph::boolean(meta.requires_grad)});
+  }
+
+  Reduction reduce_quantized(const Tensor& tensor) {
     std::vector<Ref> args = geometry(tensor);
-    if (!has(torch_, Feature::RebuildV2) && !tensor.requires_grad && !tensor.conj && !tensor.neg) {
-      return rebuild("_rebuild_tensor", std::move(args));
-    }
-    require(torch_, Feature::RebuildV2);
-    if (tensor.quantizer) args.push_back(quantizer_params(*tensor.quantizer));
+    args.push_back(quantizer_params(*tensor.quantizer));
     args.push_back(Graph::boolean(tensor.requires_grad));
     args.push_back(backward_hooks(tensor.hooks));
-    if (tensor.quantizer) return rebuild("_rebuild_qtensor", std::move(args));
-
-    if (route == Route::V3) args.push_back(dtype_global(graph_, tensor.dtype));
-    if (tensor.conj || tensor.neg) args.push_back(metadata(tensor));
-    return rebuild(route == Route::V3 ? "_rebuild_tensor_v3" : "_rebuild_tensor_v2",
-                   std::move(args));
-  }
-
-  Route route_of(DType dtype) const {
-    const DTypeInfo& facts = info(dtype);
-    if (facts.route == Route::Refused) {
-      throw Error::unsaveable("tensor.dtype", "torch cannot save a tensor of dtype " +
-                                                  std::string(facts.name) + "; view it as uint8");
-    }
-    require(torch_, facts.since, facts.name);
-    return facts.route;
-  }
-
-  // The storage, offset, size and stride.
-  std::vector<Ref> geometry(const Tensor& tensor) {
-    const bool keeps_view = !has(torch_, Feature::NoStorageViews);
-    const int64_t view_offset = tensor.view && !keeps_view ? tensor.view->offset : 0;
-    // The newer dtypes have no storage class, so their storage is saved untyped.
-    const Ref storage = info(tensor.dtype).route == Route::V3
-                            ? tensor.storage
-                            : graph_.add(TypedStorage{tensor.storage, tensor.dtype,
-                                                      keeps_view ? tensor.view : std::nullopt});
-    return {storage, graph_.integer(view_offset + tensor.offset), ints(tensor.size),
-            ints(tensor.stride)};
-  }
-
-  void require_data(const std::string& form) const {
-    if (!profile_.skip_data) return;
-    throw Error::unsaveable("release.features", "torch cannot save " + form + " with skip_data");
+    return rebuild("_rebuild_qtensor", std::move(args));
   }
 
   Ref quantizer_params(const Quantizer& quantizer) {
@@ -109,27 +92,6 @@ class Reducer {
     std::vector<Ref> params = {scheme, kept(quantizer.scale), kept(quantizer.zero_point)};
     if (quantizer.axis) params.push_back(graph_.integer(*quantizer.axis));
     return graph_.tuple(std::move(params));
-  }
-
-  Ref backward_hooks(Ref saved) {
-    if (has(torch_, Feature::DroppedHooks)) return graph_.ordered_dict({});
-    return saved ? saved : Graph::none();
-  }
-
-  // The dict is converted from a C++ map, which is why its keys are fresh and in this order.
-  Ref metadata(const Tensor& tensor) {
-    require(torch_, Feature::MathBits);
-    std::vector<Entry> bits;
-    if (tensor.neg) bits.push_back({graph_.str("neg"), Graph::boolean(true)});
-    if (tensor.conj) bits.push_back({graph_.str("conj"), Graph::boolean(true)});
-    return graph_.dict(std::move(bits));
-  }
-
-  Reduction reduce(const MetaTensor& meta) {
-    require(torch_, Feature::Meta);
-    return rebuild("_rebuild_meta_tensor_no_storage",
-                   {dtype_global(graph_, meta.dtype), ints(meta.size), ints(meta.stride),
-                    Graph::boolean(meta.requires_grad)});
   }
 
   Reduction reduce(const SparseTensor& sparse) {
@@ -171,6 +133,41 @@ class Reducer {
          alias(wrapper.device), Graph::boolean(wrapper.requires_grad)});
   }
 
+  Reduction reduce(const Tensor& tensor) {
+    std::vector<Ref> args = geometry(tensor);
+    const bool has_metadata = tensor.conj || tensor.neg || tensor.metadata;
+    if (!tensor.requires_grad && !has_metadata) {  // The two older forms say no more than this.
+      if (tensor.constructor && !wrapped_) {
+        return {tensor.constructor, graph_.tuple({}), graph_.tuple(std::move(args))};
+      }
+      if (!has(torch_, Feature::RebuildV2)) return rebuild("_rebuild_tensor", std::move(args));
+    }
+    require(torch_, Feature::RebuildV2);
+    args.push_back(Graph::boolean(tensor.requires_grad));
+    args.push_back(backward_hooks(tensor.hooks));
+    const bool v3 = info(tensor.dtype).route == Route::V3;
+    if (v3) args.push_back(dtype_global(graph_, tensor.dtype));
+    if (has_metadata) args.push_back(get_tensor_metadata(tensor));
+    return rebuild(v3 ? "_rebuild_tensor_v3" : "_rebuild_tensor_v2", std::move(args));
+  }
+
+  // The dict is converted from a C++ map, which is why its keys are fresh and in this order.
+  Ref get_tensor_metadata(const Tensor& tensor) {
+    require(torch_, Feature::MathBits);
+    std::vector<Entry> entries;
+    if (tensor.metadata) entries = graph_.get<Dict>(tensor.metadata).entries;
+    for (const auto& [name, is_set] : {std::pair{"neg", tensor.neg}, {"conj", tensor.conj}}) {
+      const auto is_bit = [this, bit = name](const Entry& entry) {
+        return graph_.get<Str>(entry.key).text == bit;
+      };
+      if (!is_set) std::erase_if(entries, is_bit);
+      if (is_set && std::ranges::none_of(entries, is_bit))
+        entries.push_back({graph_.str(name), Graph::boolean(true)});
+    }
+    return graph_.dict(std::move(entries));
+  }
+
+  // Parameter.__reduce_ex__
   Reduction reduce(const Parameter& parameter) {
     require(torch_, Feature::RebuildV2);
     std::vector<Ref> args = {alias(parameter.data), Graph::boolean(parameter.requires_grad),
@@ -182,25 +179,44 @@ class Reducer {
     return rebuild("_rebuild_parameter_with_state", std::move(args));
   }
 
-  Reduction reduce(const Subclassed& subclassed) {
-    const bool plain = graph_.is_global(subclassed.type, "torch", "Tensor");
-    in_subclass_ = !plain;
-    const Reduction inner = reduce_ex_internal(subclassed.tensor);
-    if (plain && !has_attributes(graph_, subclassed.state)) return inner;
-    require(torch_, plain ? Feature::Attributes : Feature::Subclasses);
-
-    const bool v2 = has(torch_, Feature::FromTypeV2);
-    const Ref no_state = empty_state_is_none(profile_) ? Graph::none() : graph_.dict({});
-    return call(
-        has(torch_, Feature::TensorModuleRenamed) ? "torch._tensor" : "torch.tensor",
-        v2 ? "_rebuild_from_type_v2" : "_rebuild_from_type",
-        {inner.func, subclassed.type, inner.args, subclassed.state ? subclassed.state : no_state});
-  }
-
   Reduction reduce(const Device& device) {
     std::vector<Ref> args = {graph_.str(device.type)};
     if (device.index) args.push_back(graph_.integer(*device.index));
     return call("torch", "device", std::move(args));
+  }
+
+  // The storage, offset, size and stride.
+  std::vector<Ref> geometry(const Tensor& tensor) {
+    require_dtype(tensor.dtype);
+    check_tensor(graph_, tensor);
+    const bool keeps_view = !has(torch_, Feature::NoStorageViews);
+    const int64_t view_offset = tensor.view && !keeps_view ? tensor.view->offset : 0;
+    // The newer dtypes have no storage class, so their storage is saved untyped.
+    const Ref storage = info(tensor.dtype).route == Route::V3
+                            ? tensor.storage
+                            : graph_.add(TypedStorage{tensor.storage, tensor.dtype,
+                                                      keeps_view ? tensor.view : std::nullopt});
+    return {storage, graph_.integer(view_offset + tensor.offset), ints(tensor.size),
+            ints(tensor.stride)};
+  }
+
+  Ref backward_hooks(Ref saved) {
+    if (has(torch_, Feature::DroppedHooks)) return graph_.ordered_dict({});
+    return saved ? saved : Graph::none();
+  }
+
+  void require_dtype(DType dtype) const {
+    const DTypeInfo& facts = info(dtype);
+    if (facts.route == Route::Refused) {
+      throw Error::unsaveable("tensor.dtype", "torch cannot save a tensor of dtype " +
+                                                  std::string(facts.name) + "; view it as uint8");
+    }
+    require(torch_, facts.since, facts.name);
+  }
+
+  void require_data(const std::string& form) const {
+    if (!profile_.skip_data) return;
+    throw Error::unsaveable("release.features", "torch cannot save " + form + " with skip_data");
   }
 
   // Accessors such as .data, .values() and .device give a new object at each call.
@@ -244,13 +260,10 @@ class Reducer {
     return {graph_.global(module, name), graph_.tuple(std::move(args))};
   }
 
-  [[noreturn]] void refuse_as_tensor(Ref obj) const {
-    throw Error::unsaveable("tensor.subclass", "expected a tensor, found " + summary(graph_, obj));
-  }
-
   Graph& graph_;
   const Profile& profile_;
   Version torch_;
+  bool wrapped_ = false;
   bool in_subclass_ = false;
 };
 

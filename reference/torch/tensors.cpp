@@ -1,30 +1,28 @@
 #include "reference/torch/tensors.h"
 
 #include "reference/support/text.h"
-#include "reference/torch/dtype.h"
+#include "reference/torch/rebuild_functions.h"
 
 namespace ptspec {
 namespace {
 
-// Devices without storages, such as XLA, save a copy on the CPU, and the dtype to convert it to.
-Ref copied_to_device(const Graph& graph, const Object& call) {
-  const std::vector<Ref>& args = graph.get<Tuple>(call.args).items;
-  const auto* copy = args.size() == 4 ? graph.get_if<Tensor>(args[0]) : nullptr;
-  return copy != nullptr && as_dtype(graph, args[1]) == copy->dtype ? args[0] : Ref{};
-}
-
-// The tensor that a call wraps: old Parameters and Variables, and Parameters that stayed generic.
+// For the calls that stay calls: those of devices without storages, such as XLA, which save a copy
+// on the CPU; old Parameters and Variables; and a Parameter whose tensor is shared.
 Ref wrapped_by_call(const Graph& graph, const Object& call) {
-  const auto* function = graph.get_if<Global>(call.callable);
-  if (function == nullptr || !function->module.starts_with("torch.")) return {};
-  const std::string& name = function->name;
-  if (name == "_rebuild_device_tensor_from_cpu_tensor") return copied_to_device(graph, call);
-  if (name != "Parameter" && name != "Variable" && !name.starts_with("_rebuild_parameter"))
-    return {};
-  // Before torch 0.4 the tensor came first in the state.
+  if (call.as_tensor) return call.as_tensor;
+  const RebuildFunction* function = find_rebuild_function(graph, call.callable);
+  const bool wraps = function == nullptr ? is_variable_class(graph, call.callable)
+                                         : function->which == Rebuild::DeviceTensorFromCpuTensor ||
+                                               function->which == Rebuild::Parameter ||
+                                               function->which == Rebuild::ParameterWithState;
+  // Before torch 0.4 the tensor came first in a state of five items.
   const auto* state = graph.get_if<Tuple>(call.state);
-  const std::vector<Ref>& items = (state != nullptr ? *state : graph.get<Tuple>(call.args)).items;
-  return items.empty() ? Ref{} : items[0];
+  if (state != nullptr && state->items.size() == 5 &&
+      (wraps || dtype_of_tensor_class(graph, call.callable))) {
+    return state->items[0];
+  }
+  const std::vector<Ref>& args = graph.get<Tuple>(call.args).items;
+  return wraps && !args.empty() ? args[0] : Ref{};
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ Ref TorchPickler::persistent_id(Ref obj) {
     return storage_id(detach ? TypedStorage{detached(typed), typed.dtype} : typed,
                       graph().global("torch", facts.storage_class));
   }
-  return legacy_ && kind == Kind::Global ? module_id(obj) : Ref{};
+  return legacy_ ? module_id(obj) : Ref{};
 }
 
 Ref TorchPickler::storage_id(const TypedStorage& use, Ref storage_class) {
@@ -93,9 +93,13 @@ Ref TorchPickler::view_metadata(const TypedStorage& use) {
 
 // A legacy file keeps the source of each nn.Module class, to warn when the class has changed.
 Ref TorchPickler::module_id(Ref cls) {
-  const auto& global = graph().get<Global>(cls);
-  if (!global.source || !modules_.insert(cls).second) return {};
-  return graph().tuple({graph().intern("module"), cls, global.source_file, global.source});
+  const auto id_of = [&](const auto& node) {
+    if (!node.source || !modules_.insert(cls).second) return Ref{};
+    return graph().tuple({graph().intern("module"), cls, node.source_file, node.source});
+  };
+  if (const auto* global = graph().get_if<Global>(cls)) return id_of(*global);
+  const auto* made = graph().get_if<Object>(cls);
+  return made != nullptr ? id_of(*made) : Ref{};
 }
 
 // A counted key is looked up, and so is one object. An address is formatted at every use.

@@ -185,7 +185,8 @@ class ValueReader::State {
 
 ValueReader::ValueReader(const Graph& graph, const Tensor& tensor, StorageCache* cache) {
   check_tensor(graph, tensor);
-  if (info(tensor.dtype).packing != 1) throw Error::usage("packed elements are not whole bytes");
+  if (tensor.quantizer && info(tensor.dtype).packing != 1)
+    throw Error::usage("packed elements are not whole bytes");
   graph.get<Storage>(tensor.storage).data->verify();
   if (logical_size(tensor) != 0) state_ = std::make_unique<State>(graph, tensor, cache);
 }

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "reference/object/graph.h"
+
+namespace ptspec::pickle {
+
+// In a cycle, a pickler asks one object for its reduction twice. This is true if `a` and `b` could
+// be the two answers: they differ only in the identity of what was made anew. `spend` hears of the
+// work, and may throw.
+bool alike(const Graph& graph, Ref a, Ref b, const std::function<void(uint64_t steps)>& spend);
+
+}  // namespace ptspec::pickle
