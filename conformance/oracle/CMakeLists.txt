@@ -26,5 +26,6 @@ add_subdirectory(differential)
 
 if(PTSPEC_TESTS)
   ptspec_python_test(worker_test.py LABELS torch)
+  ptspec_python_test(pickle_modules_test.py LABELS torch)
   ptspec_python_test(large_test.py LABELS torch slow)
 endif()

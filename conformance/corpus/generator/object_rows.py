@@ -73,6 +73,8 @@ def other_key_steps(entries: List[Tuple[Any, Any]]) -> Iterator[Step]:
 
 
 def tensor_steps(tensor: torch.Tensor, protocol: int) -> Iterator[Step]:
+    if type(tensor) is torch.Tensor and not vars(tensor):
+        return  # It has no state, and one that lacks its quantiser could not be reduced.
     function, args = tensor.__reduce_ex__(protocol)[:2]
     if function.__name__.startswith(("_rebuild_from_type", "_rebuild_parameter_with_state")):
         yield from state_steps(args[3])

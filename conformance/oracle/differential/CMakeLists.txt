@@ -10,7 +10,7 @@ endif()
 
 # One executable, not one for each test: importing torch takes seconds.
 add_library(oracle_tests OBJECT
-  cases_test.cpp object_rows_test.cpp properties_test.cpp testing_main.cpp)
+  cases_test.cpp edges_test.cpp object_rows_test.cpp properties_test.cpp testing_main.cpp)
 ptspec_compile_options(oracle_tests)
 target_compile_options(oracle_tests PRIVATE -O0)
 target_compile_definitions(oracle_tests PRIVATE PTSPEC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
