@@ -80,6 +80,12 @@ for name, dimension in {"first": 0, "middle": 1, "last": 2}.items():
         "Looks at the stride of a dimension of size 1 when it tests for column-major order.",
         rules="tensor.strides",
     )
+shapes.carried(
+    "row-major-with-first-stride-one",
+    f"{SIX}.as_strided((1, 2, 3), (1, 3, 1))",
+    "Takes a first stride of 1 for column-major order, although that dimension has size 1.",
+    rules="tensor.strides",
+)
 for name, value in {"tuple": f"(({SIX},),)", "list": f"[[{SIX}]]"}.items():
     shapes.carried(
         f"{name}-of-one-{name}",
