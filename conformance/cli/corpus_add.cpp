@@ -11,6 +11,7 @@
 #include "conformance/corpus/update.h"
 #include "conformance/golden/add.h"
 #include "conformance/runner/adapter/lines.h"
+#include "conformance/runner/own_files.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 
@@ -69,6 +70,15 @@ struct AdditionOptions {
   }
 };
 
+// A folder stands for the checkpoints in it, as it does for validate.
+std::set<std::filesystem::path> checkpoints_at(const std::string& path) {
+  if (!std::filesystem::is_directory(path)) return {path};
+  std::set<std::filesystem::path> found;
+  for (const corpus::MadeCase& made : runner::cases_of_files({path}).cases)
+    found.insert(made.item.file);
+  return found;
+}
+
 // shrink and explore write NAME.json and NAME.py beside NAME.pt, and people give all three.
 bool is_companion(const std::filesystem::path& path, const std::set<std::filesystem::path>& all) {
   if (path.extension() != ".json" && path.extension() != ".py") return false;
@@ -125,18 +135,6 @@ struct CorpusAddOptions : AdditionOptions {
     }
     if (name && all.size() > 1) throw Error::usage("--name is for one file");
     return all;
-  }
-
-  // A folder stands for the files in it that are named like checkpoints, if it has any.
-  static std::set<std::filesystem::path> checkpoints_at(const std::filesystem::path& path) {
-    const std::set<std::filesystem::path> endings = {".pt", ".pth", ".bin", ".ckpt"};
-    std::set<std::filesystem::path> found;
-    std::error_code no_folder;
-    for (const auto& entry : std::filesystem::directory_iterator(path, no_folder)) {
-      const bool hidden = entry.path().filename().string().starts_with('.');
-      if (!hidden && endings.contains(entry.path().extension())) found.insert(entry.path());
-    }
-    return found.empty() ? std::set{path} : found;
   }
 };
 

@@ -30,7 +30,7 @@ Opcodes scan_opcodes(const LoadReport& report) {
   using enum pickle::Op;
   Opcodes seen;
   pickle::Scanner scanner(*report.pickle, report.pickle_start);
-  std::array<pickle::Op, 3> last{};
+  std::array<pickle::Op, 3> last = {MARK, MARK, MARK};
   do {
     const pickle::Op op = scanner.next().op;
     last = {last[1], last[2], op};

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "conformance/check/checker.h"
 #include "conformance/random/generate.h"
 #include "conformance/random/series.h"
 #include "conformance/support/sha256.h"
@@ -25,7 +26,11 @@ constexpr std::string_view kTierPrefix = "tier:";
 
 bool is_container(std::string_view name) { return name == "zip" || name == "legacy"; }
 bool is_protocol(std::string_view name) { return name.starts_with("protocol-"); }
-bool is_dtype(std::string_view name) { return dtype_named(name).has_value(); }
+
+bool is_plain_dtype(std::string_view name) {
+  const std::optional<DType> dtype = dtype_named(name);
+  return dtype && info(*dtype).route != Route::Quantized;
+}
 
 // Less those that need a class that torch.load would not find.
 Features drawable_features() {
@@ -64,6 +69,8 @@ class Demands {
     if (!source.profile.empty()) pin(parse_profile(source.profile));
     // Its tensors are all zeros, which tell little.
     if (!required_.contains("skip-data")) allowed_.erase("skip-data");
+    // torch negates a complex zero to +0 or to -0, depending on the length of the tensor.
+    if (required_.contains("skip-data") && !required_.contains("neg")) allowed_.erase("neg");
     allowed_.insert("old-rebuild");  // Only a profile of that age gives it.
     for (const std::string& name : excluded_by(source.without)) exclude(name);
     if (tier_) {
@@ -80,12 +87,19 @@ class Demands {
     }
   }
 
-  Checkpoint draw(random::Choices& choices) const {
+  // Absent if what it chose first, such as the container, leaves the generator nothing to make.
+  std::optional<Checkpoint> draw(random::Choices& choices) const {
     random::Plan plan{.allowed = allowed_, .base = profile_.value_or(Profile{})};
     plan.size = static_cast<int>(choices.between(2, 30));
     // Among thirty dtypes, a few given ones would seldom meet.
-    if (choices.one_in(2)) keep_only_required(plan.allowed, is_dtype);
-    Checkpoint checkpoint = random::generate(choices, plan);
+    if (choices.one_in(2)) keep_only_required(plan.allowed, is_plain_dtype);
+    Checkpoint checkpoint;
+    try {
+      checkpoint = random::generate(choices, plan);
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::Usage) throw;
+      return std::nullopt;
+    }
     Profile& drawn = checkpoint.profile;
     if (profile_ && !profile_->crc) drawn.crc = false;
     if (profile_ && profile_->skip_data) drawn.skip_data = true;
@@ -129,6 +143,7 @@ class Demands {
   void pin(const Profile& profile) {
     validate(profile);
     profile_ = profile;
+    if (profile.pickle.flavour == pickle::Flavour::Python) allowed_.insert("unusual-pickle");
     Checkpoint empty{.profile = profile};
     empty.root = empty.graph.dict({});
     for (const std::string& name : tags::of_checkpoint(empty)) {
@@ -154,7 +169,7 @@ class Demands {
   std::optional<Profile> profile_;
 };
 
-// torch.save writes some files that torch.load fails on, or loads with a loss.
+// torch.save writes some files that torch.load reads only by chance, or with a loss.
 bool torch_loads_whole(const Checkpoint& checkpoint) {
   const Graph& graph = checkpoint.graph;
   const bool legacy = checkpoint.profile.container == Container::Legacy;
@@ -164,11 +179,7 @@ bool torch_loads_whole(const Checkpoint& checkpoint) {
     const bool needs_values =
         kind == Kind::NestedTensor ||
         (kind == Kind::SparseTensor && checkpoint.profile.torch < Version{1, 9});
-    const bool holds_untyped = kind != Kind::Tensor && kind != Kind::TypedStorage &&
-                               std::ranges::any_of(children(graph, ref), [&](Ref child) {
-                                 return graph.kind(child) == Kind::Storage;
-                               });
-    if (legacy && (needs_values || holds_untyped)) return false;
+    if (legacy && needs_values) return false;
     // A tensor among its own attributes is built while they are still incomplete.
     const Ref state = kind == Kind::Parameter    ? graph.get<Parameter>(ref).state
                       : kind == Kind::Subclassed ? graph.get<Subclassed>(ref).state
@@ -178,7 +189,8 @@ bool torch_loads_whole(const Checkpoint& checkpoint) {
   return true;
 }
 
-// Absent if the release cannot save it, or if the file shows more than the graph did.
+// Absent if the release cannot save it, if torch.load would fail, or if the file shows more than
+// the graph did.
 std::optional<std::string> file_that_meets(const Demands& demands, const Checkpoint& checkpoint) {
   std::string bytes;
   try {
@@ -188,6 +200,7 @@ std::optional<std::string> file_that_meets(const Demands& demands, const Checkpo
     return std::nullopt;
   }
   const BlobPtr file = memory_blob(bytes);
+  if (rules::check(file).torch_load.failure) return std::nullopt;
   LoadReport report;
   const Checkpoint loaded = load(file, {.report = &report});
   if (!demands.are_met_by(tags::of_file(loaded, report, *file))) return std::nullopt;
@@ -201,9 +214,9 @@ std::string random_file(const corpus::Source& source) {
   random::Choices choices(
       random::Choices(random::Choices(source.seed).bits() + source.index).bits());
   for (int draw = 0; draw < kMostDraws; ++draw) {
-    const Checkpoint checkpoint = demands.draw(choices);
-    if (!demands.are_met_by(checkpoint) || !torch_loads_whole(checkpoint)) continue;
-    if (std::optional<std::string> bytes = file_that_meets(demands, checkpoint)) return *bytes;
+    const std::optional<Checkpoint> drawn = demands.draw(choices);
+    if (!drawn || !demands.are_met_by(*drawn) || !torch_loads_whole(*drawn)) continue;
+    if (std::optional<std::string> bytes = file_that_meets(demands, *drawn)) return *bytes;
   }
   throw Error::usage(
       fmt::format("none of {} random checkpoints meets all the options together; "

@@ -24,6 +24,7 @@ using Rows = std::vector<corpus::ExpectedTensor>;
 struct Plan {
   std::vector<Recipe> recipes;
   std::vector<std::pair<const Case*, size_t>> cases;  // Each with the number of its recipe.
+  std::vector<std::string> errors;
 };
 
 Plan plan_for(const corpus::Corpus& corpus) {
@@ -32,6 +33,10 @@ Plan plan_for(const corpus::Corpus& corpus) {
   for (const Case& item : corpus.cases) {
     if (!item.source) continue;
     const corpus::Source& source = *item.source;
+    if (source.kind == corpus::Source::Kind::File && !std::filesystem::exists(item.file)) {
+      plan.errors.push_back(item.id + ": its file is gone, and it has no other source");
+      continue;
+    }
     Recipe recipe{source, item.expression, item.file, item.expect == corpus::Expect::Invalid};
     size_t number = plan.recipes.size();
     if (source.kind == corpus::Source::Kind::Script) {
@@ -99,7 +104,7 @@ Changes regenerate(const std::filesystem::path& folder, const std::optional<std:
                    bool update) {
   const corpus::Corpus corpus = corpus::open(folder);
   const Plan plan = plan_for(corpus);
-  if (plan.cases.empty()) {
+  if (plan.cases.empty() && plan.errors.empty()) {
     throw Error::usage(printable(folder.string()) +
                        " has no case from 'corpus add' or 'corpus random'; ptspec's own cases are "
                        "made by 'corpus generate'");
@@ -108,7 +113,7 @@ Changes regenerate(const std::filesystem::path& folder, const std::optional<std:
   if (update) writer.emplace(folder);
   Maker maker(python);
   const std::vector<Made> all = maker.make(plan.recipes);
-  Changes changes;
+  Changes changes{.errors = plan.errors};
   for (const auto& [old, number] : plan.cases) {
     const std::string& key = old->source.value().key;
     const Made& made = all[number];

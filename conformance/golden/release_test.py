@@ -1,4 +1,4 @@
-"""A set that a user's torch makes. `./run releases` runs this with older releases too."""
+"""A set that a user's torch makes. CI runs this with older releases too."""
 
 import importlib.metadata
 import os

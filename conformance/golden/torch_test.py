@@ -88,7 +88,7 @@ class Confirming(TestCase):
         parameter = torch.nn.Parameter(torch.rand(2))
         parameter.note = torch.rand(1)
         value = {"x": MakesAFolder(), "p": parameter, "net": torch.nn.Linear(1, 2)}
-        value["sparse"] = torch.eye(2).to_sparse()
+        value["sparse"] = torch.nn.Parameter(torch.eye(2).to_sparse())
         files = self.scratch / "new.pt", self.scratch / "old.pt"
         torch.save(value, files[0])
         torch.save(value, files[1], _use_new_zipfile_serialization=False)

@@ -155,7 +155,8 @@ Ref nested_form(Draft& draft) {
 Ref any_form(Draft& draft) {
   return one_of(draft, {{50, true, dense_form},
                         {2, draft.allows("meta", Feature::Meta), meta_form},
-                        {3, draft.allows("quantized"), quantized_form},
+                        {3, draft.allows("quantized") && !allowed_dtypes(draft, true).empty(),
+                         quantized_form},
                         {2, draft.allows("sparse"), coo_form},
                         {2, draft.allows("sparse", Feature::SparseCsr), compressed_form},
                         {1, draft.allows("nested-tensor", Feature::Nested), nested_form}});
@@ -171,10 +172,12 @@ Ref attributes_or_none(Draft& draft) {
 
 Ref parameter_class(Draft& draft) {
   return enclose<Parameter>(draft, false, [&] {
-    Parameter parameter{one_of(draft, {{30, true, dense_form},
-                                       {1, draft.allows("quantized"), quantized_form},
-                                       {1, draft.allows("sparse"), coo_form}}),
-                        false};
+    Parameter parameter{
+        one_of(draft, {{30, true, dense_form},
+                       {1, draft.allows("quantized") && !allowed_dtypes(draft, true).empty(),
+                        quantized_form},
+                       {1, draft.allows("sparse"), coo_form}}),
+        false};
     if (draft.graph.kind(parameter.data) == Kind::Tensor) {
       auto& data = draft.graph.edit<Tensor>(parameter.data);
       const bool first = std::exchange(data.requires_grad, false);

@@ -18,7 +18,7 @@ import torch
 from conformance.corpus.generator.judge import load
 from conformance.corpus.generator.rows import is_dense, row_of, rows
 
-_DENSE = ("_rebuild_tensor", "_rebuild_tensor_v2", "_rebuild_tensor_v3", "_rebuild_parameter")
+_DENSE = ("_rebuild_tensor", "_rebuild_tensor_v2", "_rebuild_tensor_v3")
 
 
 class _StandIn:
@@ -42,7 +42,7 @@ class _StandIn:
 def _unpickler_class(attributes: list[Any]) -> type[pickle.Unpickler]:
     """The attributes of tensors go to `attributes`, and are never set."""
 
-    def with_state(tensor: Any, requires_grad: Any, hooks: Any, state: Any) -> Any:
+    def parameter(tensor: Any, requires_grad: Any, hooks: Any, state: Any = None) -> Any:
         attributes.append(state)
         return tensor
 
@@ -54,8 +54,8 @@ def _unpickler_class(attributes: list[Any]) -> type[pickle.Unpickler]:
         if module == "torch._utils" and name.startswith("_rebuild_"):
             if name in _DENSE:
                 return getattr(torch._utils, name)
-            if name == "_rebuild_parameter_with_state":
-                return with_state
+            if name.startswith("_rebuild_parameter"):
+                return parameter
             return lambda *parts: (
                 _StandIn()
             )  # The parts of a sparse tensor and its kin are no rows.
