@@ -42,8 +42,9 @@ install(FILES README.md SPEC.md LICENSE DESTINATION share/ptspec)
 install(DIRECTORY corpus docs DESTINATION share/ptspec PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY conformance/adapters conformance/faulty DESTINATION share/ptspec/conformance
   USE_SOURCE_PERMISSIONS REGEX "__pycache__|_test\\.py$" EXCLUDE)
-install(FILES conformance/corpus/generator/rows.py conformance/corpus/generator/object_rows.py
-  DESTINATION share/ptspec/conformance/corpus/generator)
+# `corpus add` runs the generator in the user's Python, and the torch adapter uses its rows.
+install(DIRECTORY conformance/corpus/generator DESTINATION share/ptspec/conformance/corpus
+  USE_SOURCE_PERMISSIONS REGEX "__pycache__|_test\\.py$" EXCLUDE)
 
 # Linked with the installed search path at once. To leave room for it, CMake would pad the path with
 # empty entries, which mean the current folder.

@@ -5,5 +5,6 @@ ptspec_add_adapter_test(NAME adapters.example READER ${PTSPEC_PYTHON} -B -S exam
   ONLY tier:core)
 
 ptspec_python_test(cmake_test.py)
+ptspec_python_test(rust_test.py)
 ptspec_python_test(torch_test.py LABELS torch)
 ptspec_python_test(rewritten_samples_test.py LABELS torch samples)

@@ -1,6 +1,7 @@
 """A corpus of one's own, from checkpoints and seeds. None of it needs torch."""
 
 import fcntl
+import hashlib
 import json
 import os
 import shutil
@@ -173,6 +174,32 @@ class Add(TestCase):
         self.assert_sound()
 
 
+class Marks(TestCase):
+    def test_an_export_says_what_a_reader_is_excused_from(self):
+        baseline = self.scratch / "known.txt"
+        baseline.write_text("version 1\nvalid/view/tail wrong\nvalid/view/transposed # Any way.\n")
+        chosen = "view/tail", "view/transposed", "legacy/state-dict", "plain/carrier"
+        options = "--unsupported", "strided,tier:extended", "--baseline", baseline
+        self.corpus("export", *options, *(f"--only={name}" for name in chosen))
+        keys = "unsupported", "known_failure", "newer_than_baseline"
+        cases = json.loads((self.folder / "manifest.json").read_bytes())["cases"]
+        self.assertEqual(
+            {case["id"]: {key: case[key] for key in keys if key in case} for case in cases},
+            {
+                "valid/view/tail": {"known_failure": "wrong"},
+                "valid/view/transposed": {"known_failure": "any", "unsupported": ["strided"]},
+                "valid/legacy/state-dict": {"unsupported": ["legacy"]},
+                "valid/plain/carrier": {"newer_than_baseline": True},
+            },
+        )
+        assert_fits_the_schemas(self.folder)
+        self.assert_sound()
+
+    def test_a_wrong_option_leaves_no_export(self):
+        self.changes_nothing(2, "is no feature", "export", "--unsupported", "stride")
+        self.changes_nothing(2, "absent.txt", "export", "--baseline", self.scratch / "absent.txt")
+
+
 class Random(TestCase):
     def features(self, *options):
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -182,6 +209,8 @@ class Random(TestCase):
     def test_the_same_options_give_the_same_files_on_every_machine(self):
         self.corpus("random", "--count", 20, "--seed", 7)
         self.assert_sound()
+        digest = hashlib.sha256("".join(c["sha256"] for c in self.cases().values()).encode())
+        self.assertEqual(digest.hexdigest()[:16], "ba1fa7c739931469")
         self.succeed("corpus", "random", self.scratch / "again", "--count", 20, "--seed", 7)
         self.assertEqual(snapshot(self.scratch / "again"), snapshot(self.folder))
         self.changes_nothing(2, "already has", "random", "--count", 21, "--seed", 7)
@@ -193,7 +222,8 @@ class Random(TestCase):
             {"strided", "bfloat16", "parameter"},
             {"legacy", "protocol-4"},
             {"conj", "sets"},
-            {"sparse"},
+            {"sparse", "uint16"},
+            {"qint8"},
             {"skip-data"},
         ):
             for found in self.features(*(f"--feature={name}" for name in wanted)):
@@ -209,6 +239,7 @@ class Random(TestCase):
             self.assertEqual(
                 found & {"protocol-4", "alignment", "no-crc"}, {"protocol-4", "alignment"}
             )
+        self.assertTrue(all("legacy" in found for found in self.features("--profile", "1.0")))
         self.features("--profile", "1.6")
         for name in self.cases():
             self.assertNotIn(b"byteorder", (self.folder / f"{name}.pt").read_bytes())
@@ -220,7 +251,7 @@ class Random(TestCase):
             "is no tier": "--without tier:basic",
             "rules out sets": "--feature sets --without tier:extended",
             "one container": "--feature zip --profile legacy",
-            "allow neither": "--without tier:core --without legacy",
+            "meets all": "--without tier:core --without legacy",
             "none of": "--feature rank-zero --feature tier:exotic --without tier:exotic",
         }.items():
             self.changes_nothing(2, message, "random", "--count", 1, "--seed", 1, *options.split())
@@ -243,6 +274,8 @@ class Regenerate(TestCase):
         self.corpus("add", VIEW, LEGACY)
         (self.folder / "valid/own/transposed.pt").write_bytes(b"")
         self.changes_nothing(1, "valid/own/transposed", "regenerate", "--update")
+        (self.folder / "valid/own/transposed.pt").unlink()
+        self.changes_nothing(1, "its file is gone", "regenerate", "--update")
 
     def test_shipped_cases_are_left_to_generate(self):
         self.corpus("export", "--only", "valid/view/t*")
