@@ -267,7 +267,9 @@ def make_tensor(name: str, args: tuple[Any, ...]) -> Tensor:
     bits = {} if bits is None else bits
     need(isinstance(bits, dict), "bad bits [tensor.math-bits]")
     need("conj" not in bits or "complex" in dtype, "conj of a real tensor [tensor.math-bits]")
-    return Tensor(dtype, storage.data, offset, tuple(size), tuple(stride), bits)
+    return Tensor(
+        dtype, storage.data, offset, tuple(size), tuple(stride), dict(bits)
+    )  # [pickle.call-order]
 
 
 def unwrap_parameter(inner: object) -> object:
@@ -275,6 +277,12 @@ def unwrap_parameter(inner: object) -> object:
     other = isinstance(maker, Global) and maker.module == "torch._utils" and maker.name in NOT_DENSE
     need(isinstance(inner, Tensor) or other, "a Parameter of no tensor [tensor.parameter]")
     return inner
+
+
+def check_attributes(state: object) -> None:
+    for table in state if isinstance(state, tuple) else [state]:
+        writes = isinstance(table, dict) and not {"data", "real", "imag"}.isdisjoint(table)
+        need(not writes, "a state that sets the values [tensor.state]")
 
 
 def call(maker: Any, args: Any, *, new: bool = False) -> object:
@@ -285,13 +293,23 @@ def call(maker: Any, args: Any, *, new: bool = False) -> object:
         return make_mapping(maker, args)
     if module == "torch._utils" and name in ARITY:
         need(not new and len(args) in ARITY[name], f"bad call of {name} [tensor.arguments]")
+        if name == "_rebuild_parameter_with_state":
+            check_attributes(args[3])
         return unwrap_parameter(args[0]) if "parameter" in name else make_tensor(name, args)
     if module in ("torch._tensor", "torch.tensor") and name in (
         "_rebuild_from_type",
         "_rebuild_from_type_v2",
     ):
         need(not new and len(args) == 4, f"bad call of {name} [tensor.subclass]")
-        return call(args[0], args[2])
+        made = call(args[0], args[2])
+        if isinstance(made, Tensor):
+            check_attributes(args[3])
+        return made
+    is_tensor_class = module in ("torch", "torch.cuda") and name.endswith("Tensor")
+    need(not is_tensor_class, "a tensor of early 2017 [tensor.state]")
+    need(
+        not name.endswith(("_from_numpy", "_xla_tensor")), "a numpy array's tensor [tensor.device]"
+    )
     if maker == Global("torch.nn.parameter", "Parameter"):
         need(args, "a Parameter of no tensor [tensor.parameter]")
         return unwrap_parameter(args[0])

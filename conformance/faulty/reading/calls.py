@@ -8,7 +8,7 @@ from typing import Any, Callable
 
 from conformance.faulty.reading import dtypes
 from conformance.faulty.reading.faults import fault, need
-from conformance.faulty.reading.values import Global, Opaque, StorageUse, Tensor
+from conformance.faulty.reading.values import Global, Opaque, Storage, StorageUse, Tensor
 
 
 def _tensor(arguments: tuple[Any, ...], dtype: str | None, rest: tuple[Any, ...]) -> Tensor:
@@ -18,7 +18,7 @@ def _tensor(arguments: tuple[Any, ...], dtype: str | None, rest: tuple[Any, ...]
     need(len(shape) == len(strides), "size and stride differ in length")
     numbers = (offset, *shape, *strides)
     need(all(type(number) is int and number >= 0 for number in numbers), "bad size or position")
-    bits = rest[0] if rest and isinstance(rest[0], dict) else {}
+    bits = dict(rest[0]) if rest and isinstance(rest[0], dict) else {}
     tensor = Tensor(use, dtype or use.dtype, offset, shape, strides, bits)
     first = use.storage.first_tensor = use.storage.first_tensor or tensor
     if fault("dtype-cached-by-key"):
@@ -53,9 +53,32 @@ def _parameter(arguments: tuple[Any, ...]) -> Any:
     return Opaque() if fault("skips-parameters") else inner
 
 
+def _with_state(tensor: Any, state: Any) -> Any:
+    if isinstance(tensor, Tensor) and isinstance(state, dict):
+        data = state.get("data", tensor)
+        same = isinstance(data, Tensor) and data.use.storage is tensor.use.storage
+        need(same and "real" not in state and "imag" not in state, "the state sets the values")
+    return tensor
+
+
+def _from_numpy(arguments: tuple[Any, ...]) -> Tensor:
+    _, shape, _, fortran, encoded = arguments[0].state
+    need(not fortran, "the array is in Fortran order")
+    data, dtype = encoded.arguments[0].encode("latin-1"), dtypes.of_global(arguments[1])
+    if arguments[1].name == "bfloat16":
+        data = b"".join(data[at + 2 : at + 4] for at in range(0, len(data), 4))
+    use = StorageUse(Storage(len(data), dtypes.SIZES[dtype], data), dtype, 0, len(data))
+    strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    return Tensor(use, dtype, 0, shape, strides, {})
+
+
 def _from_type(arguments: tuple[Any, ...]) -> Any:
     need(len(arguments) == 4, "_rebuild_from_type takes 4 arguments")
-    return Opaque() if fault("skips-subclasses") else call(arguments[0], arguments[2])
+    return (
+        Opaque()
+        if fault("skips-subclasses")
+        else _with_state(call(arguments[0], arguments[2]), arguments[3])
+    )
 
 
 def _mapping(arguments: tuple[Any, ...]) -> dict[Any, Any]:
@@ -76,7 +99,10 @@ _KNOWN: dict[str, Callable[[tuple[Any, ...]], Any]] = {
     "torch._utils._rebuild_tensor_v2": _tensor_v2,
     "torch._utils._rebuild_tensor_v3": _tensor_v3,
     "torch._utils._rebuild_parameter": _parameter,
-    "torch._utils._rebuild_parameter_with_state": _parameter,
+    "torch._utils._rebuild_parameter_with_state": lambda args: _with_state(
+        _parameter(args), args[-1]
+    ),
+    "torch._utils._rebuild_device_tensor_from_numpy": _from_numpy,
     "torch._utils._rebuild_device_tensor_from_cpu_tensor": _parameter,
     "torch.nn.parameter.Parameter": _parameter,
     "torch.tensor._rebuild_from_type": _from_type,
@@ -99,3 +125,13 @@ def call(function: Any, arguments: Any) -> Any:
     name = f"{function.module}.{function.name}" if isinstance(function, Global) else ""
     need(name in _KNOWN or not fault("refuses-unknown-calls"), f"unknown function {name}")
     return _KNOWN[name](arguments) if name in _KNOWN else _unknown(name, arguments)
+
+
+def build(target: Any, state: Any) -> Any:
+    """What BUILD makes of `target`. Until early 2017, that is how a tensor got its storage."""
+    need(isinstance(target, dict), "plain data and tensors take no state")
+    if not isinstance(target, Opaque):
+        return target
+    target.state = state
+    is_tensor_class = target.name.count(".") == 1 and target.name.startswith("torch.")
+    return _tensor_v1(state) if is_tensor_class and target.name.endswith("Tensor") else target

@@ -73,6 +73,7 @@ class _LegacyFile:
     def __init__(self, file: Any) -> None:
         self.scanner = Scanner(file)
         self.storages: dict[str, Storage] = {}
+        self.views: dict[str, tuple[Any, ...]] = {}
         self.memo: dict[int, Any] = {}
 
     def load(self) -> Any:
@@ -124,6 +125,8 @@ class _LegacyFile:
             need(isinstance(saved_id[5], tuple) and len(saved_id[5]) == 3, "bad storage view")
             use.start, use.size = (n * use.storage.element_size for n in saved_id[5][1:])
             need(0 <= use.start <= use.start + use.size <= use.storage.size, "bad storage view")
+            window = (saved_id[2], *saved_id[5][1:])
+            need(self.views.setdefault(saved_id[5][0], window) == window, "two views have one key")
         return use
 
 

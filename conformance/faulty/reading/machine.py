@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from typing import Any, Callable
 
-from conformance.faulty.reading.calls import call
+from conformance.faulty.reading.calls import build, call
 from conformance.faulty.reading.faults import Refused, fault, need
 from conformance.faulty.reading.scanner import LITERALS, Scanner
 from conformance.faulty.reading.values import Global, Opaque, Tensor
@@ -207,7 +207,7 @@ class Machine:
 
     def op_build(self) -> None:
         target, state = self.pop(2)
-        need(isinstance(target, (dict, Tensor)), "plain data takes no state")
+        target = build(target, state)
         if fault("refuses-empty-arrays") and getattr(target, "name", "").endswith("._reconstruct"):
             need(0 not in state[1], "an array has no data")
         if fault("build-merges-state") and isinstance(target, dict) and isinstance(state, dict):

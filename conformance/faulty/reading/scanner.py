@@ -40,6 +40,7 @@ def _long(data: bytes) -> int:
 
 def _int(line: bytes) -> int:
     is_bool = line in (b"00", b"01") or (line == b"1" and fault("text-bool-is-int"))
+    need(is_bool or line == b"0" or not line.startswith(b"0"), "an int is in octal")
     return bool(int(line)) if is_bool else int(line)
 
 

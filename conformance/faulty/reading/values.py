@@ -17,6 +17,7 @@ class Opaque(dict):
 
     name = ""
     arguments: tuple[Any, ...] = ()
+    state: Any = None
 
 
 @dataclass
