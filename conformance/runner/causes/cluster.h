@@ -41,6 +41,8 @@ const Mistake* telling_mistake(const Outcome& outcome);
 // Whether the fault lies in the adapter, and so has nothing to do with what is in the file.
 bool blames_adapter(const Outcome& outcome);
 
+// Reduces the first failure that is not yet explained, gives it the others that fail alike and have
+// its trigger, and so on; then joins the clusters that are one bug.
 // `failures` are in the order in which to look into them. Adds to `evidence` the passing files that
 // the experiments find. Without a laboratory, the evidence of the cases has to do.
 std::vector<Cluster> find_clusters(const std::vector<const Observation*>& failures,

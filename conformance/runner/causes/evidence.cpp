@@ -12,10 +12,17 @@ constexpr size_t kWordBits = 64;
 // Among many pairs, some fit by chance.
 constexpr double kCostOfSecondTrait = 2.5;
 
+// Nearly every bug spares a few files by luck: one for this many failures is not held against it.
+constexpr size_t kFailuresPerLuckyPass = 20;
+constexpr double kCostOfLuckyPass = 0.01;
+
 // log C(failures + passes, failures)
 double cost_of_picking(size_t failures, size_t passes) {
   const auto log_factorial = [](size_t n) { return std::lgamma(static_cast<double>(n) + 1); };
-  return log_factorial(failures + passes) - log_factorial(failures) - log_factorial(passes);
+  const size_t lucky = std::min(passes, failures / kFailuresPerLuckyPass);
+  passes -= lucky;
+  return log_factorial(failures + passes) - log_factorial(failures) - log_factorial(passes) +
+         kCostOfLuckyPass * static_cast<double>(lucky);
 }
 
 }  // namespace

@@ -10,6 +10,9 @@
 // The files that a reader gets right, as evidence against the traits that might make it fail.
 namespace ptspec::runner {
 
+// With fewer, some trait or other is missing from them all by chance.
+inline constexpr size_t kManyPasses = 20;
+
 // Files to read, and files to refuse, are counted apart.
 struct Tally {
   size_t valid = 0;

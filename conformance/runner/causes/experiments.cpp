@@ -12,6 +12,7 @@
 #include "reference/object/walk.h"
 #include "reference/support/error.h"
 #include "reference/support/limits.h"
+#include "reference/support/text.h"
 
 namespace ptspec::runner {
 namespace {
@@ -38,10 +39,13 @@ Specimen specimen_of(const shrink::Sample& sample, const std::filesystem::path& 
   shrink::write_sample(sample, file);
   const std::string options = shrink::save_options(sample);
   const auto python = [&](shrink::Detail detail) {
-    return shrink::python_expression(sample.checkpoint, detail) +
+    constexpr size_t kLongest = 200;
+    const std::string text = shrink::python_expression(sample.checkpoint, detail);
+    return (text.size() > kLongest ? printable(text.substr(0, kLongest)) + "..." : text) +
            (options.empty() ? "" : "  # " + options);
   };
-  return {traits_of_file(file), python(shrink::Detail::Brief), python(shrink::Detail::Exact)};
+  return {traits_of_file(file), digest_of(*open_file(file)), python(shrink::Detail::Brief),
+          python(shrink::Detail::Exact)};
 }
 
 }  // namespace
@@ -91,7 +95,17 @@ std::optional<Reduction> Laboratory::reduce(const Result& failure, const Traits&
   };
   try {
     shrink::Sample sample = shrink::load_sample(item.file);
-    if (!is_small(sample) || try_sample(sample) != shrink::Trial::Fails) return std::nullopt;
+    const shrink::Trial saved_again =
+        is_small(sample) ? try_sample(sample) : shrink::Trial::Differs;
+    if (saved_again == shrink::Trial::Differs) return std::nullopt;
+    if (saved_again == shrink::Trial::Passes) {
+      const Specimen own{traits_of(item), digest_of(*open_file(item.file)), item.id, item.id};
+      Specimen copy = specimen_of(sample, file);
+      copy.step =
+          copy.digest == own.digest ? "try the same bytes again" : "save the same object again";
+      copy.brief = copy.exact = "the same object, saved again";
+      return Reduction{own, true, {std::move(copy)}};
+    }
     shrink::Options options{.most_tries = kRunsForOneFailure, .admits = is_small};
     for (const TensorFailure& tensor : failure.outcome.tensors)
       options.suspects.push_back(tensor.path);

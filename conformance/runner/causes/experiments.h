@@ -25,13 +25,16 @@ struct Budget {
 // A file as a report shows it.
 struct Specimen {
   Traits traits;
+  std::string digest;
   std::string brief;  // Python: {'w': t.t()}
   std::string exact;  // The same with its values and sizes.
   std::string step;  // For one that passes, the change that made it: "make the tensors contiguous".
 };
 
 struct Reduction {
-  Specimen least;                 // The smallest file found that fails alike.
+  Specimen least;  // The smallest file found that fails alike.
+  // Set when saving the file again ends the failure. Then `least` is the file itself.
+  bool is_in_bytes = false;
   std::vector<Specimen> passing;  // Each is one step from it.
 };
 
@@ -42,8 +45,8 @@ class Laboratory {
   // Absent once the budget is spent.
   std::optional<Outcome> run(const corpus::Case& item, const corpus::Answer& answer);
 
-  // Absent too if the file is invalid or large, if the reader hangs on it, or if it stops failing
-  // alike when we save it again. No step may give the file one of `barred`.
+  // Absent too if the file is invalid or large, if the reader hangs on it, or if it fails in
+  // another way when we save it again. No step may give the file one of `barred`.
   std::optional<Reduction> reduce(const Result& failure, const Traits& barred);
 
   const Experiments& spent() const { return spent_; }

@@ -15,6 +15,7 @@ namespace ptspec::runner {
 namespace {
 
 constexpr size_t kNamesListed = 6;
+constexpr size_t kCasesForARule = 5;
 
 // Completes "... every file with".
 std::string_view verb_for(Symptom symptom) {
@@ -103,16 +104,25 @@ class Speaker {
  private:
   // A trait is named only if the failures with it are not outnumbered by the passes.
   void find_trigger() {
-    Traits facts = cluster_.suspects;
-    std::erase_if(facts, [](const Trait& trait) { return trait.kind == Trait::Kind::CitedRule; });
+    Traits facts = without_cited_rules(cluster_.suspects);
     const Tally failures{cluster_.tally().valid};
     const bool is_cured = example_.reduction && !example_.reduction->passing.empty();
+    if (is_cured && example_.reduction->is_in_bytes) {
+      std::erase_if(facts, [&](const Trait& trait) {
+        return example_.reduction->passing[0].traits.contains(trait);
+      });
+    }
     if (!example_.reduction) drop_what_the_control_has(facts);
     trigger_ = evidence_.best_trigger(facts, failures);
     // Without an experiment, what the case is meant to test may be the better account.
     const Trigger cited = evidence_.best_trigger(cited_rules(), failures);
-    if (!is_cured && !cited.traits.empty() && cited.cost + 1 < trigger_.cost) trigger_ = cited;
-    if (trigger_.passes > failures.valid || (is_cured && cure() == nullptr)) trigger_ = {};
+    if ((!is_cured || example_.reduction->is_in_bytes) && !cited.traits.empty() &&
+        cited.cost + 1 < trigger_.cost)
+      trigger_ = cited;
+    const bool has_support =
+        is_cured ? cure() != nullptr
+                 : failures.valid > 1 || evidence_.passes_with({}).valid >= kManyPasses;
+    if (trigger_.passes > failures.valid || !has_support) trigger_ = {};
   }
 
   void drop_what_the_control_has(Traits& facts) const {
@@ -132,7 +142,8 @@ class Speaker {
 
   // The entries that a table lacks, if that is the trigger.
   Traits unread() const {
-    const bool dtypes = trigger_.traits.contains({Trait::Kind::UnreadDType});
+    const bool dtypes =
+        std::ranges::count(trigger_.traits, Trait::Kind::UnreadDType, &Trait::kind) > 0;
     Traits entries;
     if (!dtypes && !trigger_.traits.contains({Trait::Kind::UnreadGlobal})) return entries;
     for (const Example& example : cluster_.examples) {
@@ -175,13 +186,15 @@ class Speaker {
   }
 
   std::string title() const {
-    if (is_diagnosed()) return outcome_.mistakes[0].diagnosis;
+    const bool says_more =
+        outcome_.symptom == Symptom::OtherDType && outcome_.advice.empty() && cure() != nullptr;
+    if (is_diagnosed() && !says_more) return outcome_.mistakes[0].diagnosis;
     if (outcome_.symptom == Symptom::Accepted) return title_of_acceptance();
     if (blames_adapter(outcome_) || outcome_.level) return outcome_.summary;
     if (trigger_.traits.empty()) {
       const Specimen* cured = cure();
       return cured == nullptr ? outcome_.summary
-                              : fmt::format("{} some files, but not once we {}",
+                              : fmt::format("{} some files, but not after we {}",
                                             verb_for(outcome_.symptom), cured->step);
     }
     const auto is_alike = [&](const Observation& each) {
@@ -194,10 +207,10 @@ class Speaker {
         trigger_.passes == 0 && std::ranges::all_of(observations_, [&](const Observation& each) {
           return each.is_invalid() || !would_fail(each) || !one_symptom || is_alike(each);
         });
-    const std::string_view files = cluster_.tally().valid == 1 ? "a file"
-                                   : always                    ? "every file"
-                                   : trigger_.passes == 0      ? "files"
-                                                               : "some files";
+    // A few cases, or two traits that happen to meet in them, show no rule.
+    const bool is_a_rule =
+        always && trigger_.traits.size() == 1 && cluster_.tally().valid >= kCasesForARule;
+    const std::string_view files = is_a_rule ? "every tested file" : "some files";
     return fmt::format("{} {} with {}", verb_for(one_symptom ? outcome_.symptom : Symptom::None),
                        files, phrase());
   }

@@ -58,13 +58,15 @@ class TraitFinder {
 
   void add_pickle(const Blob& bytes, uint64_t start) {
     pickle::Scanner scanner(bytes, start);
-    std::set<std::pair<Op, bool>> seen;
+    std::set<Op> seen;
     for (auto now = scanner.next(); now.op != Op::STOP; now = scanner.next()) {
-      const bool top_bit = has_top_bit(now);
-      if (!seen.emplace(now.op, top_bit).second) continue;
-      const std::string name(pickle::opcode(now.op).name);
-      traits.insert({Trait::Kind::Opcode, name});
-      if (top_bit) traits.insert({Trait::Kind::Opcode, name + " with its top bit set"});
+      if (seen.insert(now.op).second)
+        traits.insert({Trait::Kind::Opcode, std::string(pickle::opcode(now.op).name)});
+      if (const char* phrase = edge_of(now)) traits.insert({Trait::Kind::Argument, phrase});
+      if (now.op == Op::LONG1 && now.bytes.size() > 5)
+        traits.insert({Trait::Kind::Argument, "an integer outside 40 bits"});
+      if (now.op == Op::LONG1 && now.bytes.size() > 8)
+        traits.insert({Trait::Kind::Argument, "an integer outside 64 bits"});
     }
   }
 
@@ -92,24 +94,16 @@ class TraitFinder {
     if (holds) traits.insert({Trait::Kind::Form, std::move(phrase)});
   }
 
-  // Where a signed and an unsigned reading of the argument differ.
-  static bool has_top_bit(const pickle::Instruction& instruction) {
-    switch (instruction.op) {
-      case Op::BININT1:
-        return instruction.number >= 0x80;
-      case Op::BININT2:
-        return instruction.number >= 0x8000;
-      case Op::BININT:
-        return instruction.number < 0;
-      case Op::LONG1:
-        return !instruction.bytes.empty() && (instruction.bytes.back() & 0x80) != 0;
-      case Op::SHORT_BINUNICODE:
-      case Op::SHORT_BINBYTES:
-      case Op::SHORT_BINSTRING:
-        return instruction.bytes.size() >= 0x80;
-      default:
-        return false;
-    }
+  // Null unless a signed and an unsigned reading of the argument differ.
+  static const char* edge_of(const pickle::Instruction& now) {
+    const bool has_short_length = pickle::opcode(now.op).argument == pickle::Argument::BytesU8;
+    if (has_short_length && now.bytes.size() >= 0x80) return "a one-byte length of 128 or more";
+    if (now.op == Op::BININT1 && now.number >= 0x80) return "a BININT1 of 128 or more";
+    if (now.op == Op::BININT2 && now.number >= 0x8000) return "a BININT2 of 32,768 or more";
+    if (now.op == Op::BININT && now.number < 0) return "a negative BININT";
+    if (now.op == Op::LONG1 && !now.bytes.empty() && (now.bytes.back() & 0x80) != 0)
+      return "a negative LONG1";
+    return nullptr;
   }
 
   void add_tensor(const Tensor& tensor) {
@@ -213,6 +207,11 @@ Traits common(const Traits& a, const Traits& b) {
   return both;
 }
 
+Traits without_cited_rules(Traits traits) {
+  std::erase_if(traits, [](const Trait& trait) { return trait.kind == Trait::Kind::CitedRule; });
+  return traits;
+}
+
 bool has_all(const Traits& traits, const Traits& wanted) {
   return std::ranges::includes(traits, wanted);
 }
@@ -251,7 +250,7 @@ std::string phrase_for(const Trait& trait) {
     case Trait::Kind::CitedRule:
       return "a test of the rule " + trait.name;
     case Trait::Kind::UnreadDType:
-      return "a dtype that it lacks";
+      return "a dtype that it never reads";
     case Trait::Kind::UnreadGlobal:
       return "a class or function that it does not know";
     default:

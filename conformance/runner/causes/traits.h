@@ -19,6 +19,7 @@ struct Trait {
     Form,  // Of a tensor, a container or the archive. Its name is the phrase for it.
     Global,
     Opcode,
+    Argument,   // Of an opcode. Its name is the phrase for it.
     CitedRule,  // What the case is meant to test, which is no fact about its file.
     // Not of one file, but of a run: no file with that dtype, or that global, is read.
     UnreadDType,
@@ -34,6 +35,7 @@ struct Trait {
 using Traits = std::set<Trait>;
 
 Traits common(const Traits& a, const Traits& b);
+Traits without_cited_rules(Traits traits);
 bool has_all(const Traits& traits, const Traits& wanted);
 
 // Every reader has its own way with such a file, whatever else is in it.

@@ -90,7 +90,7 @@ std::string cause_html(std::span<const Report> reports, size_t column, const Gro
     html += fmt::format("<article id=\"{}\"><h4>{}: {}{}</h4>{}</article>\n",
                         anchor_of(reports, column, *result), escape_markup(result->item.id),
                         name_of(result->outcome.verdict), standing_of(*result),
-                        facts_html(facts_of(*result)));
+                        facts_html(facts_of(*result, group.cause->title)));
   }
   return html + "</details></section>\n";
 }

@@ -19,7 +19,7 @@ class TestSuite {
     std::string inside;
     if (result.is_new_failure()) {
       std::vector<Fact> facts = facts_of(*cause);
-      std::ranges::move(facts_of(result), std::back_inserter(facts));
+      std::ranges::move(facts_of(result, cause->title), std::back_inserter(facts));
       inside = failure(name_of(outcome.verdict), verdict, facts);
     } else if (outcome.verdict != Verdict::Pass) {
       ++skipped_;

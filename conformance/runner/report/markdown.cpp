@@ -100,7 +100,7 @@ std::string failures_list(const Report& report) {
   for (const Group& group : group_failures(report, Known::Omit)) {
     const Result& first = *group.results[0];
     text += fmt::format("### {}{}\n\n", escape_markdown(first.item.id), standing_of(first));
-    for (const Fact& fact : facts_of(first))
+    for (const Fact& fact : facts_of(first, group.cause->title))
       text += fmt::format("- **{}** {}\n", fact.label, on_one_line(fact.text));
     text += '\n';
   }

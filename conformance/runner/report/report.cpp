@@ -182,12 +182,16 @@ std::vector<Fact> facts_of(const Cause& cause) {
   return {{"passes", cause.passes}, {"fails", cause.fails}};
 }
 
-std::vector<Fact> facts_of(const Result& result) {
+std::vector<Fact> facts_of(const Result& result, std::string_view heading) {
   const corpus::Case& item = result.item;
   const Outcome& outcome = result.outcome;
+  const bool is_telling = outcome.verdict == Verdict::Crash ||
+                          outcome.verdict == Verdict::Timeout || !outcome.mistakes.empty();
+  const bool adds_to_heading = is_telling && !heading.starts_with(headline(outcome));
   std::vector<Fact> facts = {
       {item.fault.empty() ? "python" : "based on", std::string(trimmed(item.expression))},
       {"fault", item.fault},
+      {"seen", adds_to_heading ? headline(outcome) : ""},
       {"found", findings_of(result)},
       {"level", outcome.level ? std::string(name_of(*outcome.level)) : ""},
       {"said", shortened(outcome.message)},

@@ -93,8 +93,8 @@ struct Fact {
   std::string text;  // Not yet escaped, and perhaps of several lines.
 };
 
-// What a reader of any report is told of one failure.
-std::vector<Fact> facts_of(const Result& result);
+// What a reader of any report is told of one failure, beside the heading that it stands under.
+std::vector<Fact> facts_of(const Result& result, std::string_view heading);
 
 // The pair of files that shows a cause.
 std::vector<Fact> facts_of(const Cause& cause);

@@ -48,9 +48,9 @@ class Screen {
     }
   }
 
-  void failure(const Result& result) {
+  void failure(const Result& result, std::string_view title) {
     case_line(result, kBold);
-    for (const Fact& each : facts_of(result)) fact(each);
+    for (const Fact& each : facts_of(result, title)) fact(each);
   }
 
   // The first case stands for the others, but a user's own files are all shown.
@@ -61,7 +61,7 @@ class Screen {
     size_t others = 0;
     for (const Result* result : group.results) {
       if (all_in_full || result == group.results[0] || result->item.json.empty()) {
-        failure(*result);
+        failure(*result, group.cause->title);
       } else if (++others <= kIdsListed) {
         case_line(*result, kPlain);
       }
@@ -127,7 +127,7 @@ std::string to_terminal(const Report& report, TerminalStyle style) {
 std::string to_terminal(const Result& failure, TerminalStyle style) {
   Screen screen(style);
   screen.heading(failure.outcome.verdict, headline(failure.outcome));
-  screen.failure(failure);
+  screen.failure(failure, headline(failure.outcome));
   if (!failure.outcome.advice.empty()) screen.note({"fix", printable(failure.outcome.advice)});
   return screen.text;
 }

@@ -77,6 +77,11 @@ class Diagnosis(RunnerTest):
         case = self.one("valid/view/contiguous", *self.mock(early))
         self.assertEqual(case["mistake"], "wrong-data-offset")
 
+    def test_zeros(self):
+        change = "del rows[0]['sha256']; rows[0]['hex'] = '0' * len(rows[0]['hex'])"
+        report = self.validate("--only=valid/view/offset*", *self.mock(change))
+        self.assertEqual({case.get("mistake") for case in report["cases"]}, {"leaves-zeros"})
+
     def test_an_answer_that_no_known_mistake_gives_has_no_diagnosis(self):
         change = "del rows[0]['sha256']; rows[0]['hex'] = 'a5' + rows[0]['hex'][2:]"
         report = self.validate("--only=valid/view/transposed*", *self.mock(change))

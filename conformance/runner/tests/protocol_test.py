@@ -1,11 +1,13 @@
 """Each form of answer that a reader may give, and the verdict that it gets."""
 
+import json
 import shlex
 import struct
 import subprocess
 import unittest
 
 from conformance.runner.tests.harness import FEW, RunnerTest, only
+from conformance.support import testing
 
 TRANSPOSED = "valid/view/transposed"
 TWELVE = struct.pack("<12f", *range(1, 13)).hex()
@@ -22,7 +24,7 @@ def view(offset, stride):
 
 class Rows(RunnerTest):
     def test_our_own_reader_passes_the_whole_corpus(self):
-        report = self.validate()
+        report = self.validate("--objects")
         self.assertTrue(report["ok"], self.printed)
         self.assertGreater(report["counts"]["pass"], 500)
 
@@ -134,6 +136,34 @@ class Declarations(RunnerTest):
                 options = ["--unsupported", "legacy, strided", *self.mock(change)]
                 self.assertEqual(self.verdicts(*only(*FEW), *options), expected)
 
+    def test_a_declared_skip_excuses_only_the_absence_of_such_a_tensor(self):
+        for change, verdict in (
+            ("rows = [row for row in rows if row['dtype'] != 'uint8']", "unsupported"),
+            ("rows.clear()", "missing"),
+            ("for row in rows: row['shape'] += [1] * (row['dtype'] == 'uint8')", "wrong"),
+            ("refuse('no')", "refused"),
+        ):
+            with self.subTest(change):
+                case = self.one("valid/plain/uint8", "--skips=uint8", *self.mock(change))
+                self.assertEqual(case["verdict"], verdict)
+                self.assertEqual("1 by a declared skip" in self.printed, verdict == "unsupported")
+
+    def test_naming_by_the_last_key(self):
+        by_last_key = "for row in rows: row['name'] = row.pop('path')[-1]"
+        nested, twice = "valid/structure/nested", "valid/structure/same-name-twice"
+        self.assertEqual(self.one(nested, *self.mock(by_last_key))["verdict"], "missing")
+        self.assertIn("pass --last-key", self.printed)
+        self.assertEqual(self.one(twice, "--last-key", *self.mock(by_last_key))["verdict"], "pass")
+        overwrites = self.mock(by_last_key + "\nrows = {row['name']: row for row in rows}.values()")
+        self.assertEqual(self.one(twice, "--last-key", *overwrites)["verdict"], "missing")
+
+    def test_rows_inside_objects_are_due_only_when_declared(self):
+        module = "either/gpu/torchvision-module"
+        self.assertEqual(self.one(module, "--reader=true")["verdict"], "pass")
+        self.assertEqual(self.one(module, "--objects", "--reader=true")["verdict"], "missing")
+        options = ["--objects", "--reader", f"{testing.PTSPEC} tensors --objects"]
+        self.assertEqual(self.one(module, *options)["verdict"], "pass")
+
     def test_a_tier_stands_for_its_features(self):
         cases = only("valid/legacy/offset", "valid/protocol/4")
         options = ["--unsupported=tier:exotic", *self.mock("refuse('no')")]
@@ -185,6 +215,17 @@ class OptionalLevels(RunnerTest):
         for node in ("None", "[1]", "{'dict': []}", "{'dict': [3]}", right.replace("'w'", "'v'")):
             with self.subTest(node):
                 self.assertEqual(self.one(TRANSPOSED, *tree(node))["verdict"], "wrong")
+
+    def test_integers_of_any_size_and_lone_surrogates(self):
+        file = self.scratch / "edges.pt"
+        huge = 7**500
+        value = [2**64, {"int": str(-huge)}, {"str": {"hex": "eda080"}}]
+        (self.scratch / "edges.json").write_text(json.dumps({"version": 1, "value": value}))
+        self.succeed("write", self.scratch / "edges.json", "-o", file)
+        for last, verdict in ((-huge, "pass"), (1 - huge, "wrong")):
+            line = json.dumps({"tree": [2**64, last, "\ud800"]})
+            reader = self.script(f"print({line!r})")
+            self.assertEqual(self.verdicts("--reader", reader, "--tree", file), [verdict])
 
     def test_parts(self):
         coo = "valid/special/coo"

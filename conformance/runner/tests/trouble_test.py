@@ -1,7 +1,9 @@
 """Adapters that crash, hang, flood or never start, and the ways to pace a run."""
 
+import json
 import os
 import pty
+import shlex
 import signal
 import subprocess
 import time
@@ -38,7 +40,9 @@ class Trouble(RunnerTest):
                 with self.subTest(trouble, long_lived=long_lived):
                     reader = self.mock(f"if case == 'offset':\n    {trouble}", long_lived)
                     timeout = "--timeout=2" if verdict == "timeout" else "--timeout=60"
-                    verdicts = self.verdicts(*only(*FEW), "--jobs=1", timeout, *reader)
+                    verdicts = self.verdicts(
+                        *only(*FEW), "--jobs=1", "--experiments=0", timeout, *reader
+                    )
                     self.assertEqual(verdicts, ["pass", verdict, "pass"])
 
     def test_much_on_standard_error_is_no_fault(self):
@@ -54,6 +58,54 @@ class Trouble(RunnerTest):
         reader = self.mock("print(os.getpid(), file=sys.stderr, flush=True)", long_lived=True)
         cases = self.validate(*only(*FEW), "--jobs=1", *reader)["cases"]
         self.assertEqual(len({int(case["message"]) for case in cases}), 1)
+
+    def serving(self, change, at_the_end="pass"):
+        """A long-lived mock that runs `at_the_end` when its input is over."""
+        options = self.mock(change, long_lived=True)
+        with (self.scratch / "adapter.py").open("a") as script:
+            print(at_the_end, file=script)
+        return [*only(*FEW), "--jobs=1", *options]
+
+    def test_dying_in_the_middle_of_a_row_is_a_crash_even_if_a_second_try_would_pass(self):
+        once = f"""
+            marker = {str(self.scratch / "died")!r}
+            if case == 'offset' and not os.path.exists(marker):
+                open(marker, 'w').close()
+                print('{{"path": ["w"], "hex": "00', end='')
+                sys.exit(0)
+        """
+        self.assertEqual(self.verdicts(*self.serving(once)), ["pass", "crash", "pass"])
+        self.assertIn("in the middle of its answer", self.printed)
+
+    def test_a_bad_exit_status_at_the_end_fails_the_run(self):
+        report = self.validate(*self.serving("pass", "sys.exit('leaked 8 bytes')"))
+        self.assertEqual((report["ok"], report["counts"]["pass"]), (False, 3))
+        self.assertIn("exit code 1 after its last answer", self.printed)
+        self.assertIn("leaked 8 bytes", self.printed)
+
+    def test_a_stray_end_line_is_the_fault_of_the_case_that_prints_it(self):
+        stray = """if case == 'float32': print('{"end": "ok"}', flush=True)"""
+        for pause in (0, 0.3):
+            with self.subTest(pause=pause):
+                report = self.validate(*self.serving(f"{stray}\nimport time; time.sleep({pause})"))
+                verdicts = [case["verdict"] for case in report["cases"]]
+                self.assertEqual(verdicts, ["crash", "pass", "pass"])
+                self.assertIn('more "end" lines', report["cases"][0]["cause"])
+
+    def test_an_adapters_text_never_starts_a_line(self):
+        text = "::error::one\n::error::two\r::error::three"
+        self.validate(*only(*FEW), *self.mock(f"refuse({text!r})"))
+        self.assertIn("::error::three", self.printed)
+        self.assertNotRegex(self.printed, r"(?m)^\s*::")
+
+    def test_rerun_works_for_a_command_of_several_lines(self):
+        reader = shlex.join(["sh", "-c", 'printf "%s" "it\'s \x1b\\n" >&2\n\texit 3'])
+        first = self.one(FEW[0], "--reader", reader)
+        self.assertIn(f" {first['rerun']}\n", self.printed)
+        again = self.scratch / "again.json"
+        subprocess.run(f"{first['rerun']} --json {again}", shell=True, capture_output=True)
+        (second,) = json.loads(again.read_bytes())["cases"]
+        self.assertEqual((second["verdict"], second["message"]), ("crash", "it's \x1b\\n"))
 
     def leaving_children(self, then):
         """An adapter with two sleeping children, of which one has left the process group."""
@@ -108,6 +160,10 @@ class Starting(RunnerTest):
         ):
             with self.subTest(command):
                 self.assertIn(words, self.usage_error("validate", "--reader", command))
+
+    def test_an_empty_command_does_not_test_our_own_code(self):
+        for option in ("--reader", "--writer"):
+            self.assertIn("empty", self.usage_error("validate", option, ""))
 
     def test_a_long_lived_adapter_must_say_that_it_is_ready(self):
         message = self.usage_error(

@@ -17,6 +17,9 @@ FLAT_CASES = only(
     "valid/view/rank-three",
     "valid/word/first-key-ordered-dict",
 )
+METADATA = (
+    ', "state": {"dict": [["_metadata", {"ordered_dict": [["", {"dict": [["version", 1]]}]]}]]}'
+)
 OFFSET = "valid/view/offset"
 
 
@@ -56,6 +59,25 @@ class Writers(RunnerTest):
                 case = self.one(OFFSET, "--level=bytes", "--writer", self.editing(old, new))
                 self.assertEqual((case["verdict"], case.get("level")), ("wrong", level))
                 self.assertIn(words, self.printed)
+
+    def test_what_is_no_part_of_the_value(self):
+        for case, old, new in (
+            ("valid/zip/skip-data", ",skip_data=on", ""),
+            ("valid/checkpoint/linear", METADATA, ""),
+            ("valid/value/memory-format", '"2.14,linux"', '"2.14,linux,python=3.9"'),
+        ):
+            with self.subTest(case):
+                self.assertEqual(
+                    self.one(case, "--writer", self.editing(old, new))["level"], "loads"
+                )
+
+    def test_a_failure_cites_the_writers_clause_of_the_rule_that_differs(self):
+        writer = self.editing('"2.14,linux"', '"2.14,macos"')
+        case = self.one(OFFSET, "--level=bytes", "--writer", writer)
+        self.assertEqual(case["broken_rule"], "record.serialization-id")
+        self.assertIn("canonical writer MUST", self.printed)
+        self.assertNotIn("A reader", self.printed)
+        self.assertNotIn("tensor.offset", self.printed)
 
     def test_the_level_decides_what_passes(self):
         writer = self.editing('"2.14,linux"', '"2.14,linux,protocol=4"')

@@ -1,0 +1,206 @@
+#include "conformance/runner/causes/join.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <limits>
+#include <map>
+#include <utility>
+
+#include "reference/torch/dtype.h"
+
+namespace ptspec::runner {
+namespace {
+
+// In nats, as is Trigger::cost: how much worse one cause may fit than two, and still be preferred.
+constexpr double kCostOfACause = 4.5;
+constexpr double kWorthOfSameWords = 3;
+// One that passes this many times for each failure explains nothing, however poor the others are.
+constexpr size_t kWorstOdds = 2;
+
+constexpr double kLastResort = 1e-3;
+constexpr double kCertain = std::numeric_limits<double>::infinity();
+
+class Joiner {
+ public:
+  Joiner(std::vector<Cluster>& clusters, const Evidence& evidence)
+      : clusters_(clusters), evidence_(evidence) {
+    for (Cluster& cluster : clusters_) note_gaps_in_tables(cluster);
+    for (const Cluster& cluster : clusters_)
+      costs_.push_back(evidence_.best_trigger(cluster.suspects, cluster.tally()).cost);
+    for (size_t b = 0; b < clusters_.size(); ++b) {
+      for (size_t a = 0; a < b; ++a) weigh(a, b);
+    }
+  }
+
+  void join_all() {
+    while (!gains_.empty()) {
+      const auto [a, b] = std::ranges::max_element(gains_, {}, &Gains::value_type::second)->first;
+      join(a, b);
+      std::erase_if(gains_, [&, first = a, second = b](const auto& gain) {
+        const auto [x, y] = gain.first;
+        return x == first || x == second || y == first || y == second;
+      });
+      for (size_t other = 0; other < clusters_.size(); ++other) {
+        if (other != a && !clusters_[other].members.empty())
+          weigh(std::min(a, other), std::max(a, other));
+      }
+    }
+    std::erase_if(clusters_, [](const Cluster& cluster) { return cluster.members.empty(); });
+  }
+
+ private:
+  using Gains = std::map<std::pair<size_t, size_t>, double>;
+
+  static const Outcome& outcome_of(const Cluster& cluster) { return cluster.members[0]->outcome(); }
+
+  // A table that lacks several entries is one cause, though their files have no trait in common.
+  void note_gaps_in_tables(Cluster& cluster) const {
+    const Outcome& outcome = outcome_of(cluster);
+    const bool is_wrong = outcome.verdict == Verdict::Wrong;
+    if (cluster.members[0]->is_invalid() || (is_wrong && outcome.symptom != Symptom::OtherDType))
+      return;
+    for (const Trait& trait : Traits(cluster.suspects)) {
+      if (evidence_.passes_with({trait}).valid > 0) continue;
+      if (trait.kind == Trait::Kind::Global && !outcome.wording.words.empty())
+        cluster.suspects.insert({Trait::Kind::UnreadGlobal});
+      const auto dtype =
+          trait.kind == Trait::Kind::Feature ? dtype_named(trait.name) : std::nullopt;
+      // Each wrong entry is a bug of its own, unless the dtypes are of one family.
+      if (dtype)
+        cluster.suspects.insert({Trait::Kind::UnreadDType, is_wrong ? family_of(*dtype) : ""});
+    }
+  }
+
+  static std::string family_of(DType dtype) {
+    return fmt::format("{} {}", static_cast<int>(info(dtype).number), info(dtype).itemsize);
+  }
+
+  static bool say_the_same(const Cluster& a, const Cluster& b, Globals globals) {
+    return outcome_of(a).symptom == outcome_of(b).symptom &&
+           is_worded_alike(outcome_of(a).wording, outcome_of(b).wording, globals);
+  }
+
+  static Traits shared_suspects(const Cluster& a, const Cluster& b) {
+    Traits suspects = common(a.suspects, b.suspects);
+    if (!say_the_same(a, b, Globals::Ignore)) {
+      suspects.erase({Trait::Kind::UnreadDType});
+      suspects.erase({Trait::Kind::UnreadGlobal});
+    }
+    return suspects;
+  }
+
+  // A case whose control fails alike has that cause, unless an experiment showed one of its own.
+  // And an invalid file gets past a check that a mistake on valid files never lets the reader make.
+  static bool follows_from(const Cluster& effect, const Cluster& cause) {
+    const Mistake* mistake = telling_mistake(outcome_of(cause));
+    const auto follows = [&](const Observation* member) {
+      const bool by_control = std::ranges::count(cause.members, member->control) > 0;
+      if (member->is_invalid())
+        return by_control || (mistake != nullptr && member->result->item.cites(mistake->rule));
+      return by_control && member->outcome().symptom == member->control->outcome().symptom &&
+             telling_mistake(member->outcome()) == nullptr;
+    };
+    return std::ranges::all_of(effect.members, follows) && cures_of(effect).empty();
+  }
+
+  static bool reduce_to_one_file(const Cluster& a, const Cluster& b) {
+    return std::ranges::any_of(a.examples, [&](const Example& first) {
+      return first.reduction && std::ranges::any_of(b.examples, [&](const Example& second) {
+               return second.reduction &&
+                      second.reduction->least.digest == first.reduction->least.digest;
+             });
+    });
+  }
+
+  // Where no trait explains either, failing alike is all that there is to go by.
+  bool are_alike_and_unexplained(const Cluster& a, const Cluster& b) const {
+    const auto is_unexplained = [&](const Cluster& cluster) {
+      return evidence_.best_trigger(without_cited_rules(cluster.suspects), cluster.tally()).passes >
+             cluster.members.size();
+    };
+    const std::vector<const Specimen*> first = cures_of(a);
+    const std::vector<const Specimen*> second = cures_of(b);
+    const bool same_cure = !first.empty() && !second.empty() && first[0]->step == second[0]->step;
+    return fails_alike(outcome_of(a), outcome_of(b)) &&
+           (same_cure || !outcome_of(a).wording.words.empty()) && is_unexplained(a) &&
+           is_unexplained(b);
+  }
+
+  // Whether the invalid files of one have what makes the valid files of the other fail.
+  bool shares_trigger(const Cluster& a, const Cluster& b) const {
+    if (a.tally().valid == 0) return shares_trigger(b, a);
+    const Trigger trigger = evidence_.best_trigger(a.suspects, {a.tally().valid});
+    return !trigger.traits.empty() && has_all(b.suspects, trigger.traits);
+  }
+
+  static std::vector<const Specimen*> cures_of(const Cluster& cluster) {
+    std::vector<const Specimen*> cures;
+    for (const Example& example : cluster.examples) {
+      if (!example.reduction) continue;
+      for (const Specimen& each : example.reduction->passing) cures.push_back(&each);
+    }
+    return cures;
+  }
+
+  // A trigger may fit by chance. Experiments bear it out if taking it away cures both; without
+  // them, it takes many passing files, or failures that are alike.
+  bool is_borne_out(const Traits& trigger, const Cluster& a, const Cluster& b) const {
+    const bool alike = say_the_same(a, b, Globals::Ignore);
+    const std::vector<const Specimen*> first = cures_of(a);
+    const std::vector<const Specimen*> second = cures_of(b);
+    if (first.empty() || second.empty())
+      return alike || (!trigger.empty() && evidence_.passes_with({}).total() >= kManyPasses);
+    const auto lacks_it = [&](const Specimen* cure) { return !has_all(cure->traits, trigger); };
+    return (alike && first[0]->step == second[0]->step) ||
+           (std::ranges::any_of(first, lacks_it) && std::ranges::any_of(second, lacks_it));
+  }
+
+  double gain_of_joining(size_t first, size_t second) const {
+    const Cluster& a = clusters_[first];
+    const Cluster& b = clusters_[second];
+    if (blames_adapter(outcome_of(a)) || blames_adapter(outcome_of(b))) return 0;
+    if (outcome_of(a).level != outcome_of(b).level ||
+        (outcome_of(a).level && outcome_of(a).rule != outcome_of(b).rule))
+      return 0;
+    if (reduce_to_one_file(a, b) || follows_from(a, b) || follows_from(b, a)) return kCertain;
+    if ((a.tally().valid == 0) != (b.tally().valid == 0) && !shares_trigger(a, b)) return 0;
+    const bool same_words =
+        !outcome_of(a).wording.words.empty() && say_the_same(a, b, Globals::Compare);
+    const Tally failures = a.tally() + b.tally();
+    const Trigger together = evidence_.best_trigger(shared_suspects(a, b), failures);
+    const bool explains = together.passes <= kWorstOdds * failures.total();
+    const bool fits = (explains || same_words) && is_borne_out(together.traits, a, b);
+    const double gain = costs_[first] + costs_[second] + kCostOfACause +
+                        (same_words ? kWorthOfSameWords : 0) - together.cost;
+    return fits && gain > 0 ? gain : are_alike_and_unexplained(a, b) ? kLastResort : 0;
+  }
+
+  void weigh(size_t a, size_t b) {
+    if (const double gain = gain_of_joining(a, b); gain > 0) gains_[{a, b}] = gain;
+  }
+
+  void join(size_t first, size_t second) {
+    Cluster& a = clusters_[first];
+    Cluster b = std::exchange(clusters_[second], {});
+    if (follows_from(a, b)) std::swap(a, b);
+    if (!follows_from(b, a)) a.suspects = shared_suspects(a, b);
+    a.members.insert(a.members.end(), b.members.begin(), b.members.end());
+    std::ranges::move(b.examples, std::back_inserter(a.examples));
+    costs_[first] = evidence_.best_trigger(a.suspects, a.tally()).cost;
+  }
+
+  std::vector<Cluster>& clusters_;
+  const Evidence& evidence_;
+  std::vector<double> costs_;
+  Gains gains_;  // Only those above zero.
+};
+
+}  // namespace
+
+void join_clusters(std::vector<Cluster>& clusters, const Evidence& evidence) {
+  Joiner(clusters, evidence).join_all();
+}
+
+}  // namespace ptspec::runner
