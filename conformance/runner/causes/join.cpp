@@ -114,18 +114,24 @@ class Joiner {
     });
   }
 
-  // Where no trait explains either, failing alike is all that there is to go by.
-  bool are_alike_and_unexplained(const Cluster& a, const Cluster& b) const {
+  // Where no trait explains either, failing alike is all that there is to go by. And on one small
+  // tensor a wrong view fits some diagnosis by chance, so a lone case goes with its cure.
+  bool have_nothing_to_part_them(const Cluster& a, const Cluster& b) const {
     const auto is_unexplained = [&](const Cluster& cluster) {
       return evidence_.best_trigger(without_cited_rules(cluster.suspects), cluster.tally()).passes >
              cluster.members.size();
     };
+    const Outcome& outcome = outcome_of(a);
     const std::vector<const Specimen*> first = cures_of(a);
     const std::vector<const Specimen*> second = cures_of(b);
     const bool same_cure = !first.empty() && !second.empty() && first[0]->step == second[0]->step;
-    return fails_alike(outcome_of(a), outcome_of(b)) &&
-           (same_cure || !outcome_of(a).wording.words.empty()) && is_unexplained(a) &&
-           is_unexplained(b);
+    const bool has_lone_case = std::min(a.members.size(), b.members.size()) == 1 &&
+                               a.members.size() + b.members.size() > 2;
+    if (same_cure && has_lone_case && outcome.symptom == Symptom::OtherValues &&
+        outcome_of(b).symptom == outcome.symptom)
+      return true;
+    return fails_alike(outcome, outcome_of(b)) && (same_cure || !outcome.wording.words.empty()) &&
+           is_unexplained(a) && is_unexplained(b);
   }
 
   // Whether the invalid files of one have what makes the valid files of the other fail.
@@ -174,7 +180,7 @@ class Joiner {
     const bool fits = (explains || same_words) && is_borne_out(together.traits, a, b);
     const double gain = costs_[first] + costs_[second] + kCostOfACause +
                         (same_words ? kWorthOfSameWords : 0) - together.cost;
-    return fits && gain > 0 ? gain : are_alike_and_unexplained(a, b) ? kLastResort : 0;
+    return fits && gain > 0 ? gain : have_nothing_to_part_them(a, b) ? kLastResort : 0;
   }
 
   void weigh(size_t a, size_t b) {

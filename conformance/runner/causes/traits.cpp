@@ -51,7 +51,7 @@ class TraitFinder {
   void add_archive(const Archive& archive) {
     form(archive.prefix() != "archive", "a top folder other than 'archive'");
     form(archive.prefix().find('.') != std::string::npos, "a dot in the name of its top folder");
-    for (const char* name : {"byteorder", "version", ".format_version", ".data/serialization_id"}) {
+    for (const char* name : {"byteorder", "version", ".format_version"}) {
       form(true, fmt::format("{} record '{}'", archive.find(name) != nullptr ? "the" : "no", name));
     }
   }
