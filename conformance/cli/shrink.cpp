@@ -38,7 +38,7 @@ struct ShrinkOptions {
 std::string size_in_words(uint64_t bytes) {
   if (bytes < 10'000) return runner::counted(bytes, "byte");
   const bool large = bytes >= limits::kMiB;
-  return fmt::format("{:.1f} {}", static_cast<double>(bytes) / (large ? limits::kMiB : 1024),
+  return fmt::format("{:.1f} {}", static_cast<double>(bytes) / (large ? 0x1p20 : 0x1p10),
                      large ? "MiB" : "KiB");
 }
 

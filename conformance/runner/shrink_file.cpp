@@ -18,6 +18,7 @@ Sample plain_sample(const Profile& profile, const std::vector<std::string>& keys
   Sample sample{{.profile = profile}};
   Graph& graph = sample.checkpoint.graph;
   std::vector<Entry> entries;
+  entries.reserve(keys.size());
   for (const std::string& key : keys) {
     entries.push_back({graph.str(key), shrink::add_plain_tensor(graph, entries.size())});
   }

@@ -70,7 +70,7 @@ int number_class(uint64_t number) {
 
 // Equal for two values that a reader is unlikely to tell apart.
 std::string likeness(const Graph& graph, const Bulk& bulk) {
-  const std::string text =
+  std::string text =
       fmt::format("{} {}", to_string(graph.kind(bulk.ref)), std::bit_width(bulk.bytes) / 2);
   const auto* tensor = graph.get_if<Tensor>(bulk.ref);
   if (tensor == nullptr || tensor->quantizer) return text;

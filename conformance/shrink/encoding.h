@@ -76,6 +76,8 @@ struct Encoding {
   friend bool operator==(const Encoding&, const Encoding&) = default;
 };
 
+inline bool is_storage_record(const Record& record) { return record.name.starts_with("data/"); }
+
 // zip_layout.cpp
 void detect_zip_layout(const Checkpoint& checkpoint, const Archive& archive, const Blob& file,
                        Encoding& encoding);

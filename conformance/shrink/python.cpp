@@ -105,7 +105,7 @@ void PythonWriter::save(const Profile& profile, std::string_view file) {
 std::string PythonWriter::tuple_token(Ref ref) const { return '\0' + summary(graph_, ref); }
 
 std::string PythonWriter::assign(Ref ref, const std::string& source) {
-  const std::string name = fmt::format("v{}", names_.size());
+  std::string name = fmt::format("v{}", names_.size());
   names_[ref] = name;
   if (line_) return fmt::format("({} := {})", name, source);
   lines_.push_back(name + " = " + source);

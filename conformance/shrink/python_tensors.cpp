@@ -46,9 +46,9 @@ std::string view_source(const Tensor& tensor, uint64_t stored, bool brief) {
 }
 
 std::string storage_in_brief(uint64_t count, DType dtype) {
-  const std::string base = count > static_cast<uint64_t>(kLargestBriefSize * kLargestBriefSize)
-                               ? fmt::format("torch.ones({})", count)
-                               : "t";
+  std::string base = count > static_cast<uint64_t>(kLargestBriefSize * kLargestBriefSize)
+                         ? fmt::format("torch.ones({})", count)
+                         : "t";
   if (dtype == DType::Float32) return base;
   const bool converts = info(dtype).number != Number::Opaque && dtype != DType::Float4E2M1FNx2;
   return fmt::format("{}.{}(torch.{})", base, converts ? "to" : "view", info(dtype).name);

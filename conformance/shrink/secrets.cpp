@@ -117,7 +117,7 @@ class ScalarSecrets {
   }
 
   template <class T>
-  void replace(const Slot& slot, std::string_view what, T alike) {
+  void replace(const Slot& slot, std::string_view what, const T& alike) {
     secrets_.push_back({fmt::format("{} {}", what, summary(graph_, slot.value)),
                         [ref = slot.value, slot, alike](Sample& sample) {
                           Graph& graph = sample.checkpoint.graph;

@@ -203,10 +203,17 @@ void use_plain_storages(Search& search) {
 // `number` picks one of a tensor's, and `set` gives it a smaller value.
 void lower(Search& search, const Step& step, const View& view, int64_t number, int64_t least,
            const std::function<void(Tensor&, int64_t)>& set) {
-  const std::vector<int64_t> smaller = neutral_numbers_below(number, least);
-  search.take_boldest(step, smaller.size(), [&](Sample& sample, size_t i) {
-    change_view(sample, view, [&](Tensor& tensor) { set(tensor, smaller[i]); });
-  });
+  std::vector<int64_t> smaller = neutral_numbers_below(number, least);
+  const auto take_smallest = [&] {
+    return search.take_boldest(step, smaller.size(), [&](Sample& sample, size_t i) {
+      change_view(sample, view, [&](Tensor& tensor) { set(tensor, smaller[i]); });
+    });
+  };
+  if (take_smallest() < smaller.size() || is_neutral_number(number)) return;
+  // A power of two has only one bit set, which hides some mistakes with bytes.
+  for (int64_t& each : smaller) each += std::max<int64_t>(each / 2 - 1, 0);
+  std::erase_if(smaller, [&](int64_t each) { return each >= number; });
+  take_smallest();
 }
 
 void lower_numbers(Search& search, const View& view) {

@@ -35,8 +35,6 @@ Extras read_extras(std::string_view bytes) {
   return found;
 }
 
-bool is_storage_record(const Record& record) { return record.name.starts_with("data/"); }
-
 void detect_local_headers(const Archive& archive, const Blob& file, Encoding& encoding) {
   for (const Record& record : archive.records()) {
     if (!has_at(file, record.header_offset, zip::kLocalHeader)) continue;

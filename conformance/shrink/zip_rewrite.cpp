@@ -118,15 +118,13 @@ class ZipRewriter {
   std::vector<std::string> entries_;
 };
 
-bool holds_storage(const Record& record) { return record.name.starts_with("data/"); }
-
 std::vector<Record> records_for(const Archive& saved, const Encoding& encoding) {
   std::vector<Record> records = saved.records();
   std::erase_if(records, [&](const Record& record) {
     return encoding.omitted_records.contains(record.name);
   });
-  const auto first = std::ranges::find_if(records, holds_storage);
-  const auto last = std::find_if_not(first, records.end(), holds_storage);
+  const auto first = std::ranges::find_if(records, is_storage_record);
+  const auto last = std::find_if_not(first, records.end(), is_storage_record);
   if (encoding.has(Quirk::ReversedStorages)) std::reverse(first, last);
   if (encoding.has(Quirk::StoragesFirst)) std::rotate(records.begin(), first, last);
   for (const ExtraRecord& extra : encoding.extra_records) {
@@ -150,8 +148,9 @@ std::string with_zip_layout(const Archive& saved, const Profile& profile,
     std::string data = record.data->read_all();
     if (record.name == "data.pkl") data = with_spelling(std::move(data), 1, encoding);
     if (record.name == "byteorder" && encoding.has(Quirk::BigEndian)) data = "big";
-    zip.add(folder + record.name, data,
-            encoding.has(holds_storage(record) ? Quirk::DeflatedStorages : Quirk::DeflatedPickle));
+    zip.add(
+        folder + record.name, data,
+        encoding.has(is_storage_record(record) ? Quirk::DeflatedStorages : Quirk::DeflatedPickle));
   }
   return zip.finish();
 }
