@@ -90,8 +90,7 @@ class CountingData final : public NeutralData {
     } else if (carrier_ != DType::Int64) {
       text += fmt::format(".to(torch.{})", info(carrier_).name);
     }
-    const bool is_view = carrier_ != dtype_ && info(dtype_).route != Route::Quantized;
-    return is_view ? fmt::format("{}.view(torch.{})", text, info(dtype_).name) : text;
+    return carrier_ != dtype_ ? fmt::format("{}.view(torch.{})", text, info(dtype_).name) : text;
   }
 
  private:

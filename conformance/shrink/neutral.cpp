@@ -15,7 +15,7 @@ constexpr int64_t kLargestSmallNumber = 8;
 
 constexpr auto kLibraryWords =
     std::to_array<std::string_view>({"_buffers", "_metadata", "_modules", "_parameters", "archive",
-                                     "latin-1", "latin1", "version"});
+                                     "conj", "neg", "latin-1", "latin1", "version"});
 
 bool is_ascii_letter(char32_t c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 

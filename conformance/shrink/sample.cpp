@@ -48,6 +48,12 @@ Sample sample_of(Checkpoint checkpoint, const LoadReport& report, const Blob& fi
   encoding.note_if(Quirk::BigEndian, report.big_endian);
   detect_spelling(report, encoding);
   if (report.archive) detect_zip_layout(checkpoint, *report.archive, file, encoding);
+  checkpoint.omission = {};
+  // It would not follow the changes to the call that it was derived from.
+  for (const Ref ref : reachable(checkpoint.graph, checkpoint.root)) {
+    if (checkpoint.graph.kind(ref) == Kind::Object)
+      checkpoint.graph.edit<Object>(ref).as_tensor = {};
+  }
   return {std::move(checkpoint), std::move(encoding)};
 }
 
@@ -97,7 +103,8 @@ std::string save_options(const Sample& sample) {
   add(profile.host != usual.host, std::string(to_string(profile.host)));
   add(profile.container == Container::Legacy, "legacy");
   add(profile.pickle.protocol != 2, fmt::format("protocol {}", profile.pickle.protocol));
-  add(profile.pickle.flavour != usual.pickle.flavour, "pickle.py");
+  add(profile.pickle.flavour == pickle::Flavour::Python, "pickle.py");
+  add(profile.pickle.flavour == pickle::Flavour::Dill, "dill");
   add(profile.prefix.value_or("archive") != "archive",
       "top folder " + repr(profile.prefix.value_or("")));
   add(!profile.crc, "no CRCs");

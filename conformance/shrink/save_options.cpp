@@ -4,6 +4,7 @@
 
 #include "conformance/shrink/neutral.h"
 #include "conformance/shrink/passes.h"
+#include "conformance/shrink/slots.h"
 #include "reference/object/walk.h"
 #include "reference/support/text.h"
 #include "reference/torch/release.h"
@@ -87,10 +88,8 @@ void add_graph_moves(const Checkpoint& checkpoint, std::vector<Move>& moves) {
       });
   at_each(
       {Trait::Class, "leave out the source of the classes"},
-      [&](Ref ref) { return graph.kind(ref) == Kind::Global && graph.get<Global>(ref).source; },
-      [](Graph& edited, Ref ref) {
-        edited.edit<Global>(ref).source = edited.edit<Global>(ref).source_file = {};
-      });
+      [&](Ref ref) { return static_cast<bool>(source_of(graph, ref).text); },
+      [](Graph& edited, Ref ref) { set_source(edited, ref, {}); });
 }
 
 std::vector<Move> option_moves(const Sample& sample) {

@@ -35,10 +35,8 @@ void hide_class(Sample& sample, const std::vector<Slot>& places, size_t number) 
                         !old->name.starts_with("_Incompatible");
   const Ref alike = is_layer ? graph.global("torch.nn.modules.module", "Module")
                              : graph.add(neutral_class(number));
-  if (old != nullptr && old->source) {
-    graph.edit<Global>(alike).source = old->source;
-    graph.edit<Global>(alike).source_file = old->source_file;
-  }
+  if (const Source source = source_of(graph, places.front().value); source.text)
+    set_source(graph, alike, source);
   for (const Slot& slot : places) set_slot(sample.checkpoint, slot, alike);
 }
 
@@ -61,6 +59,16 @@ void add_classes(const Graph& graph, const std::vector<Slot>& slots, Secrets& se
   }
 }
 
+void hide_sources(Sample& sample) {
+  Graph& graph = sample.checkpoint.graph;
+  for (const Ref ref : reachable(graph, sample.checkpoint.root)) {
+    if (!source_of(graph, ref).text) continue;
+    set_source(
+        graph, ref,
+        {graph.str(std::string(kNeutralSourceFile)), graph.str(std::string(kNeutralSource))});
+  }
+}
+
 // They are one secret, and the last of those of classes, since hiding a class moves its source.
 void add_sources(const Graph& graph, const std::vector<Ref>& refs, Secrets& secrets) {
   std::string shown;
@@ -71,22 +79,10 @@ void add_sources(const Graph& graph, const std::vector<Ref>& refs, Secrets& secr
     }
   };
   for (const Ref ref : refs) {
-    const auto* global = graph.get_if<Global>(ref);
-    if (global == nullptr) continue;
-    note(global->source_file, kNeutralSourceFile);
-    note(global->source, kNeutralSource);
+    note(source_of(graph, ref).file, kNeutralSourceFile);
+    note(source_of(graph, ref).text, kNeutralSource);
   }
-  if (shown.empty()) return;
-  secrets.push_back({"the source of classes:" + shown, [](Sample& sample) {
-                       Graph& edited = sample.checkpoint.graph;
-                       for (const Ref ref : reachable(edited, sample.checkpoint.root)) {
-                         const auto* global = edited.get_if<Global>(ref);
-                         if (global == nullptr || !global->source) continue;
-                         edited.edit<Global>(ref).source = edited.str(std::string(kNeutralSource));
-                         edited.edit<Global>(ref).source_file =
-                             edited.str(std::string(kNeutralSourceFile));
-                       }
-                     }});
+  if (!shown.empty()) secrets.push_back({"the source of classes:" + shown, hide_sources});
 }
 
 // The keys of storages and of their views, which are the addresses that they had in memory.

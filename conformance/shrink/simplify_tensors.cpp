@@ -69,7 +69,8 @@ void change_views(Search& search, const Step& step, void (*change)(Tensor&)) {
     Tensor changed = old;
     change(changed);
     const auto fields = [](const Tensor& t) {
-      return std::tuple(t.offset, t.size, t.stride, t.requires_grad, t.conj, t.neg, !t.view);
+      return std::tuple(t.offset, t.size, t.stride, t.requires_grad, t.conj, t.neg, !t.view,
+                        t.constructor);
     };
     return fields(changed) == fields(old);
   });
@@ -106,6 +107,8 @@ bool is_modest(const Tensor& tensor) {
 }
 
 void use_plain_layouts(Search& search) {
+  change_views(search, {Trait::Release, "save the tensor as torch has since 2017"},
+               [](Tensor& tensor) { tensor.constructor = {}; });
   change_views(search, {Trait::Offset, "use no view of a storage"}, [](Tensor& tensor) {
     if (tensor.view) tensor.offset += tensor.view->offset;
     tensor.view.reset();

@@ -85,7 +85,11 @@ class SlotLister {
     if (!seen_[slot.value.id]) {
       seen_[slot.value.id] = true;
       const NestingGuard guard(depth_);
-      add_contents({.holder = slot.value, .hashed = slot.hashed, .parent = at}, rule);
+      const Slot inner{.holder = slot.value, .hashed = slot.hashed, .parent = at};
+      const Effects* effects = graph_.effects(slot.value);
+      if (effects != nullptr) add_effects(inner, Field::Before, effects->before);
+      add_contents(inner, rule);
+      if (effects != nullptr) add_effects(inner, Field::After, effects->after);
     }
     slots[at].end = slots.size();
   }
@@ -95,6 +99,13 @@ class SlotLister {
     slot.value = value;
     slot.freedom = freedom;
     add(slot, rule);
+  }
+
+  void add_effects(Slot slot, Field field, const std::vector<Effect>& effects) {
+    slot.hashed = false;
+    for (slot.index = 0; slot.index < effects.size(); ++slot.index) {
+      add_field(slot, field, effects[slot.index].value, Freedom::Removable);
+    }
   }
 
   void add_items(Slot slot, const std::vector<Ref>& items, Rule rule, bool is_tuple = false) {
@@ -163,6 +174,7 @@ class SlotLister {
       add_field(slot, Field::Class, wrapper->type, Freedom::Editable);
     } else if (const auto* tensor = graph_.get_if<Tensor>(slot.holder)) {
       add_field(slot, Field::Hooks, tensor->hooks, Freedom::Editable);
+      add_field(slot, Field::Metadata, tensor->metadata, Freedom::Removable);
     }
   }
 
@@ -198,12 +210,20 @@ Ref& field_of_object(Object& object, Field field) {
   return field == Field::State ? object.state : object.state_setter;
 }
 
+std::vector<Effect>& effects_in(Graph& graph, const Slot& slot) {
+  Effects& effects = graph.edit_effects(slot.holder);
+  return slot.field == Field::Before ? effects.before : effects.after;
+}
+
 Ref& place_of(Graph& graph, const Slot& slot) {
   const Ref holder = slot.holder;
   const Field field = slot.field;
   if (field == Field::Item) return items_in(graph, holder)[slot.index];
   if (field == Field::Key) return entries_in(graph, holder)[slot.index].key;
   if (field == Field::Value) return entries_in(graph, holder)[slot.index].value;
+  if (field == Field::Before || field == Field::After)
+    return effects_in(graph, slot)[slot.index].value;
+  if (field == Field::Metadata) return graph.edit<Tensor>(holder).metadata;
   if (graph.kind(holder) == Kind::Tensor) return graph.edit<Tensor>(holder).hooks;
   if (graph.kind(holder) == Kind::WrapperTensor) return graph.edit<WrapperTensor>(holder).type;
   if (graph.kind(holder) == Kind::Parameter) {
@@ -249,7 +269,24 @@ void remove_slot(Graph& graph, const Slot& slot) {
   };
   if (slot.field == Field::Item) return erase_from(items_in(graph, slot.holder));
   if (slot.field == Field::Value) return erase_from(entries_in(graph, slot.holder));
+  if (slot.field == Field::Before || slot.field == Field::After)
+    return erase_from(effects_in(graph, slot));
   place_of(graph, slot) = {};
+}
+
+Source source_of(const Graph& graph, Ref ref) {
+  if (const auto* global = graph.get_if<Global>(ref)) return {global->source_file, global->source};
+  const auto* call = graph.get_if<Object>(ref);
+  return call != nullptr ? Source{call->source_file, call->source} : Source{};
+}
+
+void set_source(Graph& graph, Ref ref, Source source) {
+  const auto set_in = [&](auto& type) {
+    type.source_file = source.file;
+    type.source = source.text;
+  };
+  graph.kind(ref) == Kind::Global ? set_in(graph.edit<Global>(ref))
+                                  : set_in(graph.edit<Object>(ref));
 }
 
 bool is_library_global(const Global& global) { return find_library(global) != nullptr; }

@@ -23,6 +23,9 @@ enum class Field : uint8_t {
   StateSetter,
   Data,  // The tensor inside a Parameter or a subclass.
   Hooks,
+  Metadata,
+  Before,  // A call that is made for its effect, and popped.
+  After,
 };
 
 enum class Freedom : uint8_t {
@@ -58,6 +61,15 @@ void remove_slot(Graph& graph, const Slot& slot);
 
 std::vector<Entry>& entries_in(Graph& graph, Ref holder);  // Of a Dict or an Object.
 std::vector<Ref>& items_in(Graph& graph, Ref holder);
+
+// What a legacy file has beside an nn.Module class. Both are absent for anything else.
+struct Source {
+  Ref file;
+  Ref text;
+};
+
+Source source_of(const Graph& graph, Ref ref);
+void set_source(Graph& graph, Ref ref, Source source);
 
 // Whether the global is one of torch, numpy or Python whose use we know well enough to edit it. Any
 // other is treated as the user's own, and gets a neutral name.

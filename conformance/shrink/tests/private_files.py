@@ -73,6 +73,18 @@ def checkpoint(tensors: int, width: int) -> dict[str, Any]:
     }
 
 
+def script_model() -> torch.nn.Module:
+    """Of a class that cannot be imported, which dill therefore saves with its code."""
+
+    class FalconScript(torch.nn.Module):
+        def forward(self, acme_input: Any) -> Any:
+            return super().forward(acme_input, "alice")
+
+    model = FalconScript()
+    model.encoder = torch.nn.Linear(3, 5)
+    return model
+
+
 def rezip(path: Path, method: int, big_endian: bool = False) -> None:
     """As another ZIP program would write it, or a big-endian machine its float32 tensors."""
     with zipfile.ZipFile(io.BytesIO(path.read_bytes())) as old, zipfile.ZipFile(path, "w") as new:

@@ -11,6 +11,7 @@ import warnings
 import zipfile
 from pathlib import Path
 
+import dill
 import torch
 
 from conformance.runner.tests.harness import PYTHON, RunnerTest, faulty
@@ -148,6 +149,13 @@ class Shrink(RunnerTest):
         )
         listed = printed.partition("These had to stay")[2].splitlines()[1:]
         self.assertEqual(listed, ["    the name '__main__.FalconNet'"])
+
+    def test_what_dill_saves_of_a_class_goes_too(self):
+        self.files = {"dill": self.scratch / "acme.pt"}
+        value = {"acme": private_files.script_model(), "alice": torch.ones(3, 5).t()}
+        torch.save(value, self.files["dill"], dill, _use_new_zipfile_serialization=False)
+        self.expect_nothing_private(self.shrink("dill"))
+        self.expect_torch_agrees()
 
     def test_the_twin_has_each_feature(self):
         for kind in ("zip", "legacy", "deflated"):
