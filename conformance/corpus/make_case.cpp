@@ -88,7 +88,8 @@ void add_details(MadeCase& made, const Checkpoint& checkpoint, const BlobPtr& fi
     made.item.fault = "torch.load fails on it: " + failure->message;
   }
   made.item.weights_only = judgement.weights_only;
-  if (is_small(checkpoint, *file)) made.answer.description = description::dump(checkpoint);
+  if (is_small(checkpoint, *file) && !checkpoint.omission)
+    made.answer.description = description::dump(checkpoint);
 }
 
 }  // namespace

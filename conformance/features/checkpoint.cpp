@@ -29,6 +29,7 @@ void tag_node(Features& found, const Checkpoint& checkpoint, Ref ref) {
     tag(found, "storage-views", typed->view.has_value());
   } else if (const auto* tensor = graph.get_if<Tensor>(ref)) {
     tag(found, "storage-views", tensor->view.has_value());
+    tag(found, "old-rebuild", static_cast<bool>(tensor->constructor));
     tag(found, "old-rebuild",
         !tensor->hooks && !has(checkpoint.profile.torch, Feature::DroppedHooks));
   } else if (const auto* global = graph.get_if<Global>(ref)) {
