@@ -40,10 +40,10 @@ ObjectTensors find_rows(const Checkpoint& checkpoint, bool objects) {
   return found;
 }
 
-std::optional<Finding> expansion_refusal(const Graph& graph,
-                                         std::span<const Tensor* const> tensors) {
+std::optional<Finding> expansion_refusal(const Graph& graph, std::span<const Tensor* const> tensors,
+                                         uint64_t file_bytes) {
   try {
-    check_expansion(graph, tensors);
+    check_expansion(graph, tensors, file_bytes);
     return std::nullopt;
   } catch (const Error& error) {
     return error.finding();
@@ -51,14 +51,16 @@ std::optional<Finding> expansion_refusal(const Graph& graph,
 }
 
 // Drops the tensors that expand their storages the most, until the others are within the limit.
-void keep_within_limit(const Graph& graph, std::vector<const Tensor*>& tensors) {
+void keep_within_limit(const Graph& graph, std::vector<const Tensor*>& tensors,
+                       uint64_t file_bytes) {
   std::ranges::stable_sort(tensors, {}, [&](const Tensor* tensor) {
     return logical_size(*tensor) / (graph.get<Storage>(tensor->storage).data->size() + 1);
   });
   size_t allowed = 0;
   for (size_t refused = tensors.size(); refused - allowed > 1;) {
     const size_t middle = std::midpoint(allowed, refused);
-    (expansion_refusal(graph, std::span(tensors).first(middle)) ? refused : allowed) = middle;
+    (expansion_refusal(graph, std::span(tensors).first(middle), file_bytes) ? refused : allowed) =
+        middle;
   }
   tensors.resize(allowed);
 }
@@ -69,14 +71,14 @@ struct Hashed {
 };
 
 // Once for each tensor, however many paths lead to it.
-Hashed hash_rows(const Graph& graph, const std::vector<FoundTensor>& found) {
+Hashed hash_rows(const Graph& graph, const std::vector<FoundTensor>& found, uint64_t file_bytes) {
   Hashed hashed;
   std::vector<const Tensor*> distinct;
   for (const FoundTensor& row : found) {
     if (hashed.digests.emplace(row.dense, "").second) distinct.push_back(row.dense);
   }
-  hashed.refusal = expansion_refusal(graph, distinct);
-  if (hashed.refusal) keep_within_limit(graph, distinct);
+  hashed.refusal = expansion_refusal(graph, distinct, file_bytes);
+  if (hashed.refusal) keep_within_limit(graph, distinct, file_bytes);
   StorageCache cache;
   for (const Tensor* tensor : distinct) {
     Sha256 hash;
@@ -178,9 +180,10 @@ void tell_of_unknown_tensors(const std::string& file, const LoadReport& report) 
 int print_tensors(const TensorsOptions& options) {
   return about_file(options.file, [&] {
     LoadReport report;
-    const Checkpoint checkpoint = load(options.file, {.report = &report, .on_read = show_progress});
+    const BlobPtr file = open_checkpoint_file(options.file, show_progress);
+    const Checkpoint checkpoint = load(file, {.report = &report});
     const ObjectTensors found = find_rows(checkpoint, options.objects);
-    const Hashed hashed = hash_rows(found.graph, found.rows);
+    const Hashed hashed = hash_rows(found.graph, found.rows, file->size());
     verify_storages(checkpoint);
     std::vector<std::string> left_out;
     for (const FoundTensor& row : found.rows) {

@@ -139,9 +139,19 @@ class Briefer {
   Lists lists_;
 };
 
+// dill saves a class of the script as a call that makes it again.
+std::string class_made_by_dill(const Graph& graph, Ref type) {
+  const auto* call = graph.get_if<Object>(type);
+  if (call == nullptr || !graph.is_global(call->callable, "dill._dill", "_create_type"))
+    return "object";
+  const std::vector<Ref>& args = graph.get<Tuple>(call->args).items;
+  const auto* name = args.size() > 1 ? graph.get_if<Str>(args[1]) : nullptr;
+  return name != nullptr ? name->text.substr(0, kBriefWidth) : "object";
+}
+
 std::string class_of(const Graph& graph, const Object& object) {
   const auto* callable = graph.get_if<Global>(object.callable);
-  if (callable == nullptr) return "object";
+  if (callable == nullptr) return class_made_by_dill(graph, object.callable);
   // These make an instance of their first argument.
   const std::vector<Ref>& args = graph.get<Tuple>(object.args).items;
   const bool is_maker = callable->name == "_reconstructor" || callable->name == "_reconstruct";

@@ -236,9 +236,25 @@ class Needs(Inspect):
         text = self.succeed("inspect", path)
         self.assertEqual([n for n in facts["globals"] + facts["features"] if n not in text], [])
 
+    def test_the_release_that_wrote_a_file_is_in_its_range(self):
+        def release(text):
+            return tuple(map(int, text.split(".")))
+
+        files = sorted((ROOT / "corpus/valid/era").glob("torch-*.pt"))
+        self.assertGreater(len(files), 10)
+        for path in files:
+            writer = self.facts(path)["writer"]
+            real = release(re.match(r"torch-(\d+\.\d+)", path.name)[1])
+            self.assertTrue(release(writer["oldest"]) <= real <= release(writer["newest"]), path)
+        legacy = self.succeed("inspect", ROOT / "corpus/valid/legacy/python2.pt")
+        self.assertRegex(legacy, r"Written by  torch .*1\.\d+.*, host unknown, Python 2")
+
     def test_dill_is_named(self):
-        path = self.save({"f": lambda: 1}, pickle_module=dill)
-        self.assertEqual(self.facts(path)["writer"]["pickler"], "dill")
+        class Net(nn.Linear):
+            pass
+
+        facts = self.facts(self.save(Net(1, 1), pickle_module=dill))
+        self.assertEqual((facts["writer"]["pickler"], facts["nodes"][0]["type"]), ("dill", "Net"))
 
     def test_a_file_that_is_no_checkpoint_is_named_as_what_it_is(self):
         path = self.scratch / "page.pt"

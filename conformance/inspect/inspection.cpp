@@ -9,7 +9,6 @@
 #include "conformance/inspect/tree.h"
 #include "reference/load.h"
 #include "reference/torch/extent.h"
-#include "reference/zip/serialization_id.h"
 
 namespace ptspec::inspect {
 namespace {
@@ -34,9 +33,7 @@ std::vector<Total> totals_of(const std::vector<Node>& nodes) {
 // The whole graph, since the calls that made the tensors are no longer reached from the root.
 std::vector<std::string> globals_of(const Graph& graph) {
   std::set<std::string> names;
-  for (Ref ref{0}; ref.id < graph.size(); ++ref.id) {
-    if (const auto* global = graph.get_if<Global>(ref)) names.insert(name_of(*global));
-  }
+  for (const Ref global : graph.globals()) names.insert(name_of(graph.get<Global>(global)));
   return {names.begin(), names.end()};
 }
 
@@ -46,17 +43,17 @@ std::optional<std::string> pickler_of(const Profile& profile,
     const auto is_its = [&](const std::string& name) { return name.starts_with(package + "."); };
     if (std::ranges::any_of(globals, is_its)) return package;
   }
+  if (profile.pickle.flavour == pickle::Flavour::Dill) return "dill";
   if (profile.pickle.flavour == pickle::Flavour::Python) return "pickle.py";
   return std::nullopt;
 }
 
 Writer writer_of(const Profile& profile, const LoadReport& report, const Inspection& inspection) {
-  const std::optional<Host> host = report.archive ? detect_host(*report.archive) : std::nullopt;
-  return {.oldest = profile.torch,
-          .newest = profile.torch,
-          .host = host,
+  return {.oldest = report.writer.oldest,
+          .newest = report.writer.newest,
+          .host = report.writer.host,
           .protocol = profile.pickle.protocol,
-          .python2 = inspection.features.contains("python2"),
+          .python2 = report.writer.python2,
           .big_endian = report.big_endian || !profile.sys_info.little_endian,
           .pickler = pickler_of(profile, inspection.globals)};
 }
@@ -65,7 +62,7 @@ Writer writer_of(const Profile& profile, const LoadReport& report, const Inspect
 
 Inspection inspect_file(const BlobPtr& file, Lists lists) {
   LoadReport report;
-  const Checkpoint checkpoint = load(file, {.report = &report});
+  const Checkpoint checkpoint = load(file, {.report = &report, .read_storages = false});
   Inspection inspection{.legacy = !report.archive, .file_bytes = file->size()};
   describe_contents(inspection, checkpoint, lists);
   inspection.totals = totals_of(inspection.nodes);
@@ -77,7 +74,8 @@ Inspection inspect_file(const BlobPtr& file, Lists lists) {
   inspection.features = tags::of_file(checkpoint, report, *file);
   inspection.writer = writer_of(checkpoint.profile, report, inspection);
   if (checkpoint.profile.skip_data)
-    inspection.notes.emplace_back("it was saved with skip_data, so its storages hold no values");
+    inspection.notes.emplace_back(
+        "its storages have no CRC, as when skip_data leaves out their values");
   for (const Finding& finding : report.findings) inspection.notes.push_back(finding.message);
   return inspection;
 }

@@ -113,6 +113,8 @@ class Outliner {
   // What every module has, such as its hooks and its kernel size, and a state_dict's _metadata.
   bool is_clutter(const Node& node) const {
     if (node.via == PathStep::Via::Member) return node.kind == NodeKind::Value;  // A bias of None.
+    const bool from_root = node.via == PathStep::Via::Unnamed && node.parent == 0U;
+    if (from_root && node.key.empty()) return node.tensors == 0;  // Such as dill's popped calls.
     if (node.via != PathStep::Via::Attribute || node.tensors != 0) return false;
     const Node& parent = nodes_[*node.parent];
     if (parent.kind != NodeKind::Module) return node.name.text == "_metadata";

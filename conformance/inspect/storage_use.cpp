@@ -22,10 +22,11 @@ struct Footprint {
 
 Footprint footprint_of(const Tensor& tensor) {
   const DTypeInfo& facts = info(tensor.dtype);
+  const uint64_t packing = tensor.quantizer ? facts.packing : 1;
   const uint64_t first = tensor.offset + (tensor.view ? tensor.view->offset : 0);
-  const uint64_t end = (first + extent(tensor) + facts.packing - 1) / facts.packing;
-  Footprint print{{first / facts.packing * facts.itemsize, end * facts.itemsize}, facts.itemsize};
-  if (facts.packing != 1) return {print.span, print.span.second - print.span.first};
+  const uint64_t end = (first + extent(tensor) + packing - 1) / packing;
+  Footprint print{{first / packing * facts.itemsize, end * facts.itemsize}, facts.itemsize};
+  if (packing != 1) return {print.span, print.span.second - print.span.first};
 
   std::vector<std::pair<uint64_t, uint64_t>> axes;
   for (size_t i = 0; i < tensor.size.size(); ++i) {

@@ -16,6 +16,7 @@
 #include "conformance/support/element_text.h"
 #include "reference/support/text.h"
 #include "reference/torch/profile.h"
+#include "reference/torch/release.h"
 
 namespace ptspec::inspect {
 namespace {
@@ -30,7 +31,10 @@ std::string size_text(uint64_t bytes) {
   if (bytes < 1000) return fmt::format("{} B", bytes);
   auto size = static_cast<double>(bytes) / 1000;
   const char* unit = "kMGTPE";
-  for (; size >= 999.5; size /= 1000) ++unit;
+  while (size >= 999.5) {
+    size /= 1000;
+    ++unit;
+  }
   return fmt::format("{:.{}f} {}B", size, size < 9.995 ? 2 : size < 99.95 ? 1 : 0, *unit);
 }
 
@@ -45,6 +49,14 @@ std::string short_type(const Node& node) {
 
 std::string form_and_dtype(const std::string& form, const std::string& dtype) {
   return form == "dense" ? dtype : printable(form) + " " + dtype;
+}
+
+std::string releases_text(const Writer& writer) {
+  if (writer.newest < writer.oldest) return "no single torch release fits";
+  const std::string newest = to_string(writer.newest);
+  if (writer.oldest == kOldestTorch) return fmt::format("torch {} or earlier", newest);
+  if (writer.oldest == writer.newest) return "torch " + newest;
+  return fmt::format("torch {} to {}", to_string(writer.oldest), newest);
 }
 
 std::string host_text(Host host) {
@@ -190,6 +202,7 @@ class Page {
     size_t width = 0;
     for (const Total& total : file_.totals)
       width = std::max(width, form_and_dtype(total.form, total.dtype).size());
+    lines.reserve(file_.totals.size());
     for (const Total& total : file_.totals) {
       lines.push_back(fmt::format("{:<{}}  {:>7}  {}, {}", form_and_dtype(total.form, total.dtype),
                                   width, size_text(total.bytes), counted(total.tensors, "tensor"),
@@ -276,8 +289,7 @@ class Page {
 
   void add_writer() {
     const Writer& writer = file_.writer;
-    std::vector<std::string> parts = {"torch " + to_string(writer.oldest)};
-    if (writer.newest != writer.oldest) parts[0] += " to " + to_string(writer.newest);
+    std::vector<std::string> parts = {releases_text(writer)};
     parts.push_back(writer.host ? "on " + host_text(*writer.host) : "host unknown");
     if (writer.big_endian) parts.emplace_back("big-endian");
     if (writer.python2) parts.emplace_back("Python 2");

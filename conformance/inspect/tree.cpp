@@ -33,7 +33,7 @@ TensorFacts facts_of_form(std::string form, std::string_view dtype, const Dims& 
 }
 
 uint64_t bytes_of(const Tensor& tensor) {
-  const uint64_t packing = info(tensor.dtype).packing;
+  const uint64_t packing = tensor.quantizer ? info(tensor.dtype).packing : 1;
   return saturating_sum(logical_size(tensor), packing - 1) / packing;
 }
 
@@ -46,7 +46,7 @@ std::optional<Tensor> bare_storage(const Graph& graph, Ref ref) {
   const DTypeInfo& facts = info(tensor.dtype);
   const uint64_t stored = graph.get<Storage>(tensor.storage).data->size() / facts.itemsize;
   tensor.view = typed != nullptr ? typed->view : std::nullopt;
-  tensor.size = {tensor.view ? tensor.view->size : static_cast<int64_t>(stored * facts.packing)};
+  tensor.size = {tensor.view ? tensor.view->size : static_cast<int64_t>(stored)};
   return tensor;
 }
 
@@ -146,10 +146,12 @@ class TreeBuilder {
     const auto* state = object != nullptr ? graph_.get_if<Tuple>(object->state) : nullptr;
     if (as_numpy_array(graph_, ref) && (state == nullptr || state->items.size() == 5)) return;
     const size_t before = pending_.size();
-    for_each_step(graph_, ref, [&](PathStep step) {
+    const auto add = [&](PathStep step) {
       if (!step.is_key || !brief_of(step.value))
         pending_.push_back({nodes_.size() - 1, ref, std::move(step)});
-    });
+    };
+    for_each_step(graph_, ref, add);
+    if (ref == root_) for_each_popped_call(graph_, add);
     std::reverse(pending_.begin() + static_cast<ptrdiff_t>(before), pending_.end());
   }
 

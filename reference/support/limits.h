@@ -28,7 +28,10 @@ constexpr uint64_t inflated_bytes(uint64_t file_bytes) { return 256 * kMiB + 100
 // Path elements in the list of tensors. Sharing gives a graph more paths than it has objects.
 constexpr uint64_t path_steps(uint64_t objects) { return 1'000'000 + 16 * objects; }
 // Logical bytes of all tensors. Zero and overlapping strides give more of them than are stored.
-constexpr uint64_t expanded_bytes(uint64_t stored_bytes) { return 256 * kMiB + 64 * stored_bytes; }
+// An attention mask is expanded some hundred times. That goes by the file, which does not inflate.
+constexpr uint64_t expanded_bytes(uint64_t stored_bytes, uint64_t file_bytes = 0) {
+  return 256 * kMiB + 64 * stored_bytes + (file_bytes > kMiB ? 4'096 * (file_bytes - kMiB) : 0);
+}
 
 }  // namespace ptspec::limits
 

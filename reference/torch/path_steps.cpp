@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <utility>
 #include <vector>
@@ -235,6 +236,22 @@ uint64_t for_each_step(const Graph& graph, Ref ref, const StepVisitor& visit,
   StepLister lister(graph, visit, tables);
   lister.list_all(ref);
   return lister.work();
+}
+
+void for_each_popped_call(const Graph& graph, const StepVisitor& visit) {
+  std::set<Ref> calls;  // A load makes them in the order of the file.
+  for (const Ref holder : graph.objects_with_effects()) {
+    for (const auto* list : {&graph.effects(holder)->before, &graph.effects(holder)->after}) {
+      for (const Effect& effect : *list) {
+        if (graph.kind(effect.value) == Kind::Object) calls.insert(effect.value);
+      }
+    }
+  }
+  size_t index = 0;
+  for (const Ref call : calls) {
+    visit({Via::Unnamed, call, {}, index, fmt::format("<popped {}>", index)});
+    ++index;
+  }
 }
 
 bool is_module(const Graph& graph, Ref ref) {

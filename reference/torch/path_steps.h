@@ -39,6 +39,9 @@ uint64_t for_each_item(const Graph& graph, Ref ref, const StepVisitor& visit);
 uint64_t for_each_step(const Graph& graph, Ref ref, const StepVisitor& visit,
                        std::vector<bool>* tables = nullptr);
 
+// The steps that only the saved object has: to the calls that dill makes for their effect.
+void for_each_popped_call(const Graph& graph, const StepVisitor& visit);
+
 // True for an object that has the form of an nn.Module.
 bool is_module(const Graph& graph, Ref ref);
 

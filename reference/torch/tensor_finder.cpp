@@ -108,6 +108,7 @@ class TensorFinder {
     const Ref ref = nodes_[parent].ref;
     spend(scope_ == Scope::Objects ? for_each_step(graph_, ref, link, &tables_)
                                    : for_each_item(graph_, ref, link));
+    if (parent == 0 && scope_ == Scope::Objects) for_each_popped_call(graph_, link);
   }
 
   bool may_hold_tensor(Ref ref) const {

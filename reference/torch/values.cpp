@@ -43,7 +43,8 @@ uint64_t logical_size(const Tensor& tensor) {
   return saturating_product(element_count(tensor.size), info(tensor.dtype).itemsize);
 }
 
-void check_expansion(const Graph& graph, std::span<const Tensor* const> tensors) {
+void check_expansion(const Graph& graph, std::span<const Tensor* const> tensors,
+                     uint64_t file_bytes) {
   std::set<Ref> storages;
   uint64_t stored = 0;
   uint64_t expanded = 0;
@@ -52,10 +53,11 @@ void check_expansion(const Graph& graph, std::span<const Tensor* const> tensors)
       stored += graph.get<Storage>(tensor->storage).data->size();
     expanded = saturating_sum(expanded, logical_size(*tensor));
   }
-  if (expanded <= limits::expanded_bytes(stored)) return;
+  const uint64_t most = limits::expanded_bytes(stored, file_bytes);
+  if (expanded <= most) return;
   throw Error::limit(fmt::format(
       "the tensors expand {} stored bytes to {} bytes of elements, past the limit of {}", stored,
-      expanded, limits::expanded_bytes(stored)));
+      expanded, most));
 }
 
 void stream_values(const Graph& graph, const Tensor& tensor, const Blob::Consumer& consume,

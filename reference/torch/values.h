@@ -25,8 +25,10 @@ uint64_t element_count(const Dims& size);
 uint64_t logical_size(const Tensor& tensor);
 
 // Throws if the tensors together expand past limits::expanded_bytes. Call it before reading the
-// values of tensors from a file that anyone may have made.
-void check_expansion(const Graph& graph, std::span<const Tensor* const> tensors);
+// values of tensors from a file that anyone may have made. Given that file's size, it allows
+// more for a large one.
+void check_expansion(const Graph& graph, std::span<const Tensor* const> tensors,
+                     uint64_t file_bytes = 0);
 
 // The logical values: row-major, little-endian, conj and neg applied. Checks the storage's CRC.
 void stream_values(const Graph& graph, const Tensor& tensor, const Blob::Consumer& consume,

@@ -4,12 +4,14 @@ import argparse
 import collections
 import dataclasses
 import functools
+import hashlib
 import io
 import json
 import struct
 import unittest
 import warnings
 
+import dill
 import numpy as np
 import torch
 from torch import nn
@@ -172,6 +174,14 @@ class Places(Objects):
                     self.assertEqual(self.names(value, protocol), names)
         self.assertEqual(self.names(Keywords(), 4), ["<kwargs>.w"])
 
+    def test_what_dill_sets_by_popped_calls_has_a_row(self):
+        def closure(bias):
+            return lambda x: x + bias
+
+        (row,) = self.listed(self.save(closure(t(1)), pickle_module=dill))
+        self.assertRegex(row["path"][0], r"<popped \d+>")
+        self.assertEqual(row["sha256"], object_rows(t(1))[0]["sha256"])
+
     def test_the_note_counts_each_tensor_once(self):
         with warnings.catch_warnings(action="ignore"):
             quantised = torch.quantize_per_channel(
@@ -198,6 +208,14 @@ class Expansion(Objects):
         self.assertRegex(result.stderr, r"no row for \['huge'\]: .*limit")
         del value["huge"]
         self.assertEqual(result.stdout, self.succeed("tensors", self.save(value)))
+
+    def test_an_attention_mask_is_within_the_limit(self):
+        mask = torch.ones(1200, 1200, dtype=torch.bool).tril()
+        digest = hashlib.sha256()
+        for _ in range(8 * 32):
+            digest.update(mask.numpy())
+        (row,) = self.listed(self.save(mask.expand(8, 32, -1, -1)))
+        self.assertEqual(row["sha256"], digest.hexdigest())
 
     def test_arrays_that_share_their_data_count_as_expanded(self):
         function, args, state = np.zeros(200_000, np.uint8).__reduce__()
