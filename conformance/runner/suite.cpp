@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <map>
 #include <numeric>
@@ -49,6 +50,14 @@ void settle_diagnoses(std::vector<Result>& results) {
     std::ranges::stable_sort(result.outcome.mistakes, std::greater(),
                              [&](const Mistake& each) { return scores[each.name]; });
   }
+}
+
+// A release that finds more features in a case may turn its refusal into a declared one.
+std::string_view release_that_added_features(std::string_view id) {
+  constexpr std::array<std::string_view, 4> kIds = {
+      "valid/big-endian/deflated", "valid/gpu/trainer-optimizer",
+      "valid/gpu/transformers-gpt2-tied", "valid/value/date"};
+  return std::ranges::count(kIds, id) > 0 ? "0.2.0" : "";
 }
 
 bool has_stray_end(const std::vector<AdapterFault>& faults) {
@@ -159,7 +168,10 @@ void apply_baseline(const Baseline& baseline, const corpus::Corpus& corpus, bool
                     Report& report) {
   report.baseline_release = baseline.release.text();
   const auto is_newer = [&](const Result& result) {
+    const bool is_declared = result.outcome.verdict == Verdict::Unsupported;
     return baseline.predates(result.item) ||
+           (is_declared &&
+            is_after(release_that_added_features(result.item.id), baseline.release)) ||
            is_after(result.outcome.corrected_in, baseline.release);
   };
   for (const BaselineLine& line : baseline.lines) {

@@ -57,9 +57,11 @@ class TraitFinder {
   }
 
   void add_pickle(const Blob& bytes, uint64_t start) {
-    pickle::Scanner scanner(bytes, start);
+    // From the top, since a legacy file has three pickles before the object's.
+    pickle::Scanner scanner(bytes);
     std::set<Op> seen;
-    for (auto now = scanner.next(); now.op != Op::STOP; now = scanner.next()) {
+    for (auto now = scanner.next(); now.op != Op::STOP || now.offset < start;
+         now = scanner.next()) {
       if (seen.insert(now.op).second)
         traits.insert({Trait::Kind::Opcode, std::string(pickle::opcode(now.op).name)});
       if (const char* phrase = edge_of(now)) traits.insert({Trait::Kind::Argument, phrase});

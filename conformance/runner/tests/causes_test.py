@@ -47,7 +47,7 @@ class Causes(RunnerTest):
             *faulty("floats-only", "ignores-offset"),
         ]
         self.validate(BUDGET, *options)
-        self.assertNotIn("BININT", self.printed)
+        self.assertNotIn("catches", self.printed.split("\nrefused: ", 1)[1])
         steps = self.printed.split("What to do")[1]
         self.assertLess(steps.index("ignoring the storage offset"), steps.index("dtype"))
         report = self.validate("--experiments=0", *options, *shlex.split(steps.splitlines()[-1]))
@@ -55,7 +55,7 @@ class Causes(RunnerTest):
 
     def test_the_budget_is_kept(self):
         runs = self.scratch / "runs"
-        reader = self.mock(f"print(file=open({str(runs)!r}, 'a')); refuse('no')")
+        reader = ["--reader", shlex.join(["sh", "-c", 'echo >> "$0"; exit 1', str(runs)])]
         for budget in (0, 4):
             runs.write_text("")
             report = self.validate(f"--experiments={budget}", *only(*FEW), *reader)

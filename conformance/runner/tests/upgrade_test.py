@@ -1,6 +1,7 @@
 """What release 0.1.0 wrote still works, and a newer corpus does not turn its baseline red."""
 
 import json
+import shlex
 import shutil
 import unittest
 from pathlib import Path
@@ -32,7 +33,7 @@ class Upgrade(RunnerTest):
         self.assertLessEqual(set(old), set(report))
         for before, now in zip(old["cases"], report["cases"], strict=True):
             self.assertLessEqual(set(before), set(now))
-        self.succeed("corpus", "verify", "--corpus", self.corpus)
+        self.succeed("corpus", "verify", self.corpus)
 
     def test_its_report(self):
         markdown = self.succeed("report", OLD / "report.json")
@@ -62,11 +63,18 @@ class Upgrade(RunnerTest):
     def test_an_entry_that_a_correction_made_stale(self):
         case = "valid/zip/skip-data"
         self.baseline.write_text(f"{case} wrong\n")
-        writer = f"{testing.PTSPEC} write {{}} -o {{out}} --profile skip_data=off"
+        writes_the_data = 'sed -i s/,skip_data=on// "$1" && "$0" write "$1" -o "$2"'
+        writer = shlex.join(["sh", "-c", writes_the_data, str(testing.PTSPEC)])
         options = ["--only", case, "--baseline", self.baseline, "--writer", writer]
         self.assertTrue(self.validate(*options)["ok"])
         self.assertIn(f"the baseline lists {case}", self.printed)
         self.assertFalse(self.validate(*options, "--strict")["ok"])
+
+    def test_a_refusal_that_a_newly_found_feature_excuses(self):
+        self.baseline.write_text("valid/value/date refused\n")
+        options = ["--only=valid/value/date", "--baseline", self.baseline, "--unsupported=bytes"]
+        report = self.validate(*options, "--reader=false")
+        self.assertEqual((report["ok"], len(report["stale"])), (True, 1))
 
     def test_a_job_without_a_baseline_can_pin_the_cases(self):
         self.assertEqual(self.validate("--release=0.1.0")["counts"]["pass"], 596)
