@@ -29,7 +29,7 @@ void Describer::value(Ref ref) {
   const NestingGuard guard(depth_);
   if (graph_.effects(ref) != nullptr && effects_printed_.insert(ref.id).second)
     return with_effects(ref);
-  const bool needs_id = census_.needs_id(ref);
+  const bool needs_id = sharing_.needs_id(ref);
   if (!needs_id && plain_value(ref)) return;
   out_.open('{');
   if (needs_id) {
@@ -81,7 +81,7 @@ bool Describer::plain_value(Ref ref) {
   } else if (integer != nullptr && integer->value >= -kLargestPlainInteger &&
              integer->value <= kLargestPlainInteger) {
     out_.integer(integer->value);
-  } else if (str != nullptr && census_.passes_for_interned(*str) && is_utf8(str->text)) {
+  } else if (str != nullptr && sharing_.passes_for_interned(*str) && is_utf8(str->text)) {
     out_.text(str->text);
   } else if (const auto* list = graph_.get_if<List>(ref)) {
     values(list->items);
@@ -165,7 +165,7 @@ void Describer::float_form(double number) {
 
 void Describer::str_form(const Str& str) {
   const bool own = str.identity == StrIdentity::Own;
-  out_.key(own ? "own_str" : census_.passes_for_interned(str) ? "interned_str" : "str");
+  out_.key(own ? "own_str" : sharing_.passes_for_interned(str) ? "interned_str" : "str");
   out_.text(str.text);
 }
 
@@ -195,7 +195,7 @@ void Describer::object_form(Ref ref) {
   out_.flag("new", object.how == Object::How::New);
   out_.flag("keeps_args", object.keeps_args);
   out_.key("args");
-  if (census_.needs_id(object.args)) {
+  if (sharing_.needs_id(object.args)) {
     value(object.args);
   } else {
     values(graph_.get<Tuple>(object.args).items);

@@ -35,7 +35,7 @@ void Describer::torch_form(Ref ref) {
 }
 
 void Describer::storage_name(std::string_view key, Ref storage) {
-  out_.key(key).text(std::to_string(census_.storage_name(storage)));
+  out_.key(key).text(std::to_string(sharing_.storage_name(storage)));
 }
 
 void Describer::view(const std::optional<StorageView>& window) {

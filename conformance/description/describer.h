@@ -7,8 +7,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "conformance/description/census.h"
 #include "conformance/description/printer.h"
+#include "conformance/description/sharing_index.h"
 #include "reference/object/graph.h"
 
 namespace ptspec::description {
@@ -17,8 +17,8 @@ namespace ptspec::description {
 // comes before its refs.
 class Describer {
  public:
-  Describer(const Graph& graph, const Census& census, Printer& out)
-      : graph_(graph), census_(census), out_(out) {}
+  Describer(const Graph& graph, const SharingIndex& sharing, Printer& out)
+      : graph_(graph), sharing_(sharing), out_(out) {}
 
   void value(Ref ref);
   void optional_value(std::string_view key, Ref ref);
@@ -52,7 +52,7 @@ class Describer {
   void view(const std::optional<StorageView>& window);
 
   const Graph& graph_;
-  const Census& census_;
+  const SharingIndex& sharing_;
   Printer& out_;
   std::unordered_map<uint32_t, int64_t> ids_;
   std::unordered_set<uint32_t> effects_printed_;

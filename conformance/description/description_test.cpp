@@ -93,7 +93,7 @@ struct StringCollector final : Observer {
   std::set<std::string> texts;
 };
 
-// Tries each text that the writer uses, so census.cpp cannot fall behind it unseen.
+// Tries each text that the writer uses, so sharing_index.cpp cannot fall behind it unseen.
 TEST(Description, NeverMergesAStringWithOneOfTheWriters) {
   for (const char* profile : {"2.14", "2.14,protocol=4", "2.14,legacy,protocol=4"}) {
     Checkpoint checkpoint = with_value(kEveryForm, profile);

@@ -36,19 +36,20 @@ void print_storage(Printer& out, const Storage& storage, Data data) {
   out.close();
 }
 
-void print_storages(Printer& out, const Graph& graph, const Census& census, Data data) {
+void print_storages(Printer& out, const Graph& graph, const SharingIndex& sharing, Data data) {
   out.key("storages").open('{', Lines::Many);
-  for (const Ref storage : census.storages()) {
-    out.key(std::to_string(census.storage_name(storage)));
+  for (const Ref storage : sharing.storages()) {
+    out.key(std::to_string(sharing.storage_name(storage)));
     print_storage(out, graph.get<Storage>(storage), data);
   }
   out.close();
 }
 
-void print_globals(Printer& out, const Graph& graph, const Census& census, Describer& describer) {
-  if (census.annotated_globals().empty()) return;
+void print_globals(Printer& out, const Graph& graph, const SharingIndex& sharing,
+                   Describer& describer) {
+  if (sharing.annotated_globals().empty()) return;
   out.key("globals").open('[', Lines::Many);
-  for (const Ref ref : census.annotated_globals()) {
+  for (const Ref ref : sharing.annotated_globals()) {
     const Global& global = graph.get<Global>(ref);
     out.open('{');
     describer.global_name(global);
@@ -65,14 +66,14 @@ void print_globals(Printer& out, const Graph& graph, const Census& census, Descr
 
 void dump(const Checkpoint& checkpoint, Data data, Sink& sink) {
   if (checkpoint.omission) throw Error(Error::Kind::Unsaveable, *checkpoint.omission);
-  const Census census(checkpoint.graph, checkpoint.root);
+  const SharingIndex sharing(checkpoint.graph, checkpoint.root);
   Printer out(sink);
-  Describer describer(checkpoint.graph, census, out);
+  Describer describer(checkpoint.graph, sharing, out);
   out.open('{', Lines::Many);
   out.key("version").integer(kVersion);
   print_profile(out, checkpoint.profile);
-  print_storages(out, checkpoint.graph, census, data);
-  print_globals(out, checkpoint.graph, census, describer);
+  print_storages(out, checkpoint.graph, sharing, data);
+  print_globals(out, checkpoint.graph, sharing, describer);
   out.key("value");
   describer.value(checkpoint.root);
   out.close();

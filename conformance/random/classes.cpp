@@ -98,7 +98,7 @@ Classes classes_of(const Checkpoint& checkpoint) {
   const std::vector<Ref> nodes = reachable(graph, checkpoint.root);
   for (const Ref ref : nodes) add_node_classes(graph, ref, classes);
   add_string_classes(graph, nodes, classes);
-  for (const Ref shared : census(graph, checkpoint.root).shared) {
+  for (const Ref shared : reachable_from(graph, checkpoint.root).shared) {
     if (graph.kind(shared) == Kind::Str) classes.emplace("strings:shared");
   }
   const bool is_c = checkpoint.profile.pickle.flavour == pickle::Flavour::C;

@@ -78,7 +78,7 @@ TEST(Generate, ClosesNoCycleOfTuplesAlone) {
   for (uint64_t seed = 0; seed < 20'000; ++seed) {
     Choices choices(seed);
     const Checkpoint checkpoint = generate(choices, plan);
-    if (!census(checkpoint.graph, checkpoint.root).has_cycle) continue;
+    if (!reachable_from(checkpoint.graph, checkpoint.root).has_cycle) continue;
     NullSink sink;
     ASSERT_NO_THROW(save(checkpoint, sink)) << seed;
   }

@@ -24,7 +24,7 @@ std::vector<Ref>& editable_items(Graph& graph, Ref holder) {
 
 enum class Visit : uint8_t { Never, Inside, Done };
 
-void take_census(const Graph& graph, Ref value, std::vector<Visit>& visits, Census& result) {
+void add_reachable(const Graph& graph, Ref value, std::vector<Visit>& visits, Reachable& result) {
   if (visits[value.id] != Visit::Never) {
     result.shared.push_back(value);
     result.has_cycle = result.has_cycle || visits[value.id] == Visit::Inside;
@@ -32,7 +32,7 @@ void take_census(const Graph& graph, Ref value, std::vector<Visit>& visits, Cens
   }
   visits[value.id] = Visit::Inside;
   result.values.push_back(value);
-  for (const Ref inner : contents_of(graph, value)) take_census(graph, inner, visits, result);
+  for (const Ref inner : contents_of(graph, value)) add_reachable(graph, inner, visits, result);
   visits[value.id] = Visit::Done;
 }
 
@@ -89,10 +89,10 @@ void set_key(Graph& graph, Ref holder, size_t index, Ref key) {
   editable_entries(graph, holder)[index].key = key;
 }
 
-Census census(const Graph& graph, Ref root) {
-  Census result;
+Reachable reachable_from(const Graph& graph, Ref root) {
+  Reachable result;
   std::vector<Visit> visits(graph.size(), Visit::Never);
-  take_census(graph, root, visits, result);
+  add_reachable(graph, root, visits, result);
   return result;
 }
 

@@ -22,12 +22,12 @@ const std::vector<Entry>* entries_of(const Graph& graph, Ref holder);
 void set_slot(Graph& graph, Ref holder, size_t index, Ref value);
 void set_key(Graph& graph, Ref holder, size_t index, Ref key);
 
-struct Census {
+struct Reachable {
   std::vector<Ref> values;  // Each once, outer before inner, from the root on.
   std::vector<Ref> shared;  // Those that stand in a second place, once for each further place.
   bool has_cycle = false;
 };
 
-Census census(const Graph& graph, Ref root);
+Reachable reachable_from(const Graph& graph, Ref root);
 
 }  // namespace ptspec::random

@@ -303,7 +303,7 @@ void share_strings_by_value(Checkpoint& checkpoint) {
   const auto shared = [&](Ref ref) {
     return graph.kind(ref) == Kind::Str ? graph.intern(graph.get<Str>(ref).text) : ref;
   };
-  for (const Ref value : random::census(graph, checkpoint.root).values) {
+  for (const Ref value : random::reachable_from(graph, checkpoint.root).values) {
     for (const Ref holder : random::holders_of(graph, value)) {
       const std::vector<Ref> held = random::held_by(graph, holder);
       const auto* entries = random::entries_of(graph, holder);

@@ -1,4 +1,4 @@
-#include "conformance/description/census.h"
+#include "conformance/description/sharing_index.h"
 
 #include <algorithm>
 #include <array>
@@ -27,7 +27,7 @@ bool writer_may_intern(std::string_view text) {
 
 }  // namespace
 
-Census::Census(const Graph& graph, Ref root) : graph_(graph), uses_(graph.size()) {
+SharingIndex::SharingIndex(const Graph& graph, Ref root) : graph_(graph), uses_(graph.size()) {
   // A global that only torch's own reductions name is in the graph, but not reachable.
   for (Ref ref{0}; ref.id < graph.size(); ++ref.id) {
     const auto* global = graph.get_if<Global>(ref);
@@ -56,7 +56,7 @@ Census::Census(const Graph& graph, Ref root) : graph_(graph), uses_(graph.size()
   }
 }
 
-void Census::count(Ref ref) {
+void SharingIndex::count(Ref ref) {
   const bool first = uses_[ref.id] == 0;
   uses_[ref.id] = first ? 1 : 2;
   if (!first) return;
@@ -69,7 +69,7 @@ void Census::count(Ref ref) {
 }
 
 // A nested class is written one name at a time before protocol 4.
-void Census::reserve_names(const Global& global) {
+void SharingIndex::reserve_names(const Global& global) {
   reserved_texts_.insert(global.module);
   reserved_texts_.insert(global.name);
   const std::string_view name = global.name;
@@ -80,7 +80,7 @@ void Census::reserve_names(const Global& global) {
   }
 }
 
-bool Census::passes_for_interned(const Str& str) const {
+bool SharingIndex::passes_for_interned(const Str& str) const {
   if (str.identity != StrIdentity::Fresh) return str.identity == StrIdentity::Interned;
   // Before protocol 3, a single byte travels as the one object of its character.
   if (has_single_byte_ && is_singleton_text(str.text)) return false;
@@ -88,7 +88,7 @@ bool Census::passes_for_interned(const Str& str) const {
          !writer_may_intern(str.text);
 }
 
-bool Census::needs_id(Ref ref) const {
+bool SharingIndex::needs_id(Ref ref) const {
   if (const auto* bytes = graph_.get_if<Bytes>(ref); bytes != nullptr && bytes->data.size() <= 1) {
     return first_short_bytes_.at(bytes->data) != ref;
   }

@@ -12,9 +12,9 @@
 namespace ptspec::description {
 
 // What a dump must know about the whole graph before it prints any of it.
-class Census {
+class SharingIndex {
  public:
-  Census(const Graph& graph, Ref root);
+  SharingIndex(const Graph& graph, Ref root);
 
   // In the order of their first use; a storage's name is its place here.
   const std::vector<Ref>& storages() const { return storages_; }
