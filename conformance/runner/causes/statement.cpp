@@ -264,8 +264,12 @@ class Speaker {
     Traits traits = unread();
     traits.insert(trigger_.traits.begin(), trigger_.traits.end());
     const Specimen* cured = cure();
+    const Observation* pass = cured == nullptr ? nearest_pass(example_.failure->traits) : nullptr;
+    const Traits cleared = cured != nullptr  ? cured->traits
+                           : pass != nullptr ? pass->traits
+                                             : Traits();
     for (const Trait& trait : cluster_.suspects) {
-      if (cured != nullptr && !cured->traits.contains(trait)) traits.insert(trait);
+      if (!cleared.contains(trait)) traits.insert(trait);
     }
     std::vector<std::string> names;
     for (const Trait& trait : traits) {
