@@ -39,7 +39,7 @@ std::vector<std::string> globals_of(const Graph& graph) {
 
 std::optional<std::string> pickler_of(const Profile& profile,
                                       const std::vector<std::string>& globals) {
-  for (const std::string package : {"dill", "cloudpickle"}) {
+  for (std::string package : {"dill", "cloudpickle"}) {
     const auto is_its = [&](const std::string& name) { return name.starts_with(package + "."); };
     if (std::ranges::any_of(globals, is_its)) return package;
   }
