@@ -112,6 +112,13 @@ class Speaker {
         return example_.reduction->passing[0].traits.contains(trait);
       });
     }
+    // The opcodes of its header come with the legacy container, and would fit by chance.
+    const Trait legacy{Trait::Kind::Feature, "legacy"};
+    if (facts.contains(legacy) && evidence_.passes_with({legacy}).valid <= failures.valid) {
+      std::erase_if(facts, [](const Trait& trait) {
+        return trait.kind == Trait::Kind::Opcode || trait.kind == Trait::Kind::Argument;
+      });
+    }
     if (!example_.reduction) drop_what_the_control_has(facts);
     trigger_ = evidence_.best_trigger(facts, failures);
     // Without an experiment, what the case is meant to test may be the better account.

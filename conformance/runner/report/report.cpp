@@ -227,6 +227,7 @@ std::vector<std::string> advice_on(const Report& report) {
 
 std::vector<Fact> notes_on(const Report& report) {
   std::vector<Fact> notes;
+  notes.reserve(report.adapter_faults.size() + report.stale.size());
   for (const AdapterFault& fault : report.adapter_faults) {
     notes.push_back({"adapter", fault.trouble + '\n' + shortened(fault.message)});
   }
