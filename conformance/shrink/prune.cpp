@@ -76,6 +76,20 @@ void fill_memo_cheaply(Sample& sample, const std::vector<Slot>& slots,
   }
 }
 
+// Bisection stalls where a second bug refuses the half-emptied containers that it tries. Removing
+// one large value whole gets past that. The innermost come first.
+std::vector<Move> whole_removals(const Sample& base) {
+  const std::vector<Slot> slots = slots_of(base.checkpoint);
+  std::vector<Move> moves;
+  for (size_t i = slots.size(); i-- > 0;) {
+    if (slots[i].freedom != Freedom::Removable || slots[i].end - i <= kCrowd) continue;
+    moves.push_back({{Trait::Item, "remove a value"}, [slot = slots[i]](Sample& sample) {
+                       remove_slot(sample.checkpoint.graph, slot);
+                     }});
+  }
+  return moves;
+}
+
 }  // namespace
 
 void remove_items(Search& search) {
@@ -90,6 +104,7 @@ void remove_items(Search& search) {
                      for (size_t i = 0; i < sites.size(); ++i) kept[sites[i]] = !removed[i];
                      remove_all_but(sample, slots, std::move(kept));
                    });
+  search.take_in_turn(whole_removals);
 }
 
 void thin_out_crowds(Search& search) {
