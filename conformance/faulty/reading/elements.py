@@ -104,6 +104,7 @@ def logical_bytes(tensor: Tensor) -> bytes:
     _check_bounds(tensor, width)
     data = _gather(tensor, width)
     if tensor.use.storage.big_endian:
+        need(SIZES[tensor.use.dtype] == width, "an untyped storage is big-endian")
         data = _swapped(data, tensor.dtype, word)
     if "conj" in tensor.bits and not fault("ignores-conj"):
         data = _negated(data, word, first=0 if fault("conj-negates-real") else 1, step=2)
