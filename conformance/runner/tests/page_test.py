@@ -16,7 +16,7 @@ class Page(RunnerTest):
         browser = Browser(PROGRAM, self.scratch / "profile")
         self.addCleanup(browser.close)
         browser.open(page)
-        self.assertNotIn("reshape(3, 4).t()", browser.evaluate("document.body.innerText"))
+        self.assertNotIn("rerun", browser.evaluate("document.body.innerText"))
 
         browser.point_at("document.querySelector('td.refused a')", click=True)
         shown = browser.evaluate("document.querySelector('details[open] :target').innerText")
