@@ -120,6 +120,16 @@ TEST_F(RoundTrip, OldFormsTellTheirRelease) {
   EXPECT_EQ(to_string(reloaded(subclassed, "1.7").profile.torch), "1.8");
 }
 
+TEST_F(RoundTrip, TorchZeroFourCallsTheParameterClass) {
+  for (const bool trained : {true, false}) {
+    const Ref parameter = graph.add(Parameter{floats(), trained});
+    EXPECT_THAT(saved(parameter, "0.4"), HasSubstr("ctorch.nn.parameter\nParameter\n"));
+    Checkpoint loaded = reloaded(parameter, "0.4");
+    loaded.profile = {};
+    EXPECT_TRUE(save_to_string(loaded) == saved(parameter));
+  }
+}
+
 TEST_F(RoundTrip, ATensorMayHoldItself) {
   const Ref state = graph.dict({});
   const Ref tensor = graph.add(Subclassed{floats(), graph.global("torch", "Tensor"), state});

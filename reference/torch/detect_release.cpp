@@ -31,6 +31,8 @@ class ReleaseDetector {
   }
 
   void call(Ref func, Ref args) {
+    if (graph_.is_global(func, "torch.nn.parameter", "Parameter") && item(args, 1))
+      evidence_.with(Feature::RebuildV2);
     const RebuildFunction* function = find_rebuild_function(graph_, func);
     if (function == nullptr) return;
     switch (function->which) {

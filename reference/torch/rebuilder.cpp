@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "reference/object/walk.h"
+#include "reference/pickle/lift_builtins.h"
 #include "reference/support/error.h"
 #include "reference/support/limits.h"
 #include "reference/support/text.h"
@@ -261,6 +262,23 @@ void Rebuilder::rebuild_parameter(Ref ref, Arguments& args, bool with_state) {
   if (is_alias(parameter.data)) graph_.replace(ref, parameter);
 }
 
+// Any other call of the class stays a call, since no profile would write it back.
+void Rebuilder::lift_parameter_of_0_4(Ref ref) {
+  const auto& call = graph_.get<Object>(ref);
+  const std::vector<Ref>& args = graph_.get<Tuple>(call.args).items;
+  if (!graph_.is_global(call.callable, "torch.nn.parameter", "Parameter") ||
+      !pickle::is_bare_call(call) || args.size() != 2 || !is_alias(args[0])) {
+    return;
+  }
+  const auto* tensor = graph_.get_if<Tensor>(args[0]);
+  const auto* flag = graph_.get_if<Bool>(args[1]);
+  if (tensor == nullptr || flag == nullptr || tensor->hooks || tensor->requires_grad != flag->value)
+    return;
+  const Parameter parameter{args[0], flag->value};
+  graph_.edit<Tensor>(parameter.data).requires_grad = false;
+  graph_.replace(ref, parameter);
+}
+
 // torch assigns each attribute, and for three of them that writes the tensor's elements. A class
 // may put `data` into its own state, but then that is the tensor itself once more.
 void Rebuilder::set_obj_state(Ref obj, Ref state) {
@@ -327,6 +345,7 @@ void Rebuilder::setstate(const pickle::History::Call& call) {
   }
   if (!given.empty()) arguments(object.args, "a tensor class", "tensor.state").any("a tensor");
   if (is_variable) arguments(object.state, "the state", "tensor.state").tensor("a tensor");
+  if (!object.state) return lift_parameter_of_0_4(call.object);
   if (!is_view || state->items[0] == Graph::none()) return;  // An empty tensor had no storage.
 
   Arguments args = arguments(object.state, "the state", "tensor.state");

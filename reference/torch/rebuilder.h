@@ -34,6 +34,7 @@ class Rebuilder {
   void rebuild_wrapper_subclass(Ref ref, Arguments& args);
   void rebuild_qtensor(Ref ref, Arguments& args);
   void rebuild_parameter(Ref ref, Arguments& args, bool with_state);
+  void lift_parameter_of_0_4(Ref ref);
   void set_obj_state(Ref obj, Ref state);
   void rebuild_from_type(Ref ref, Arguments& args, bool v2);
 

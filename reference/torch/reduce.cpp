@@ -170,13 +170,25 @@ class Reducer {
   // Parameter.__reduce_ex__
   Reduction reduce(const Parameter& parameter) {
     require(torch_, Feature::RebuildV2);
+    const bool with_state = has_attributes(graph_, parameter.state);
+    if (with_state) require(torch_, Feature::Attributes);
+    if (!has(torch_, Feature::DroppedHooks)) return reduce_to_class(parameter);
     std::vector<Ref> args = {alias(parameter.data), Graph::boolean(parameter.requires_grad),
                              backward_hooks(parameter.hooks)};
-    if (!has_attributes(graph_, parameter.state))
-      return rebuild("_rebuild_parameter", std::move(args));
-    require(torch_, Feature::Attributes);
+    if (!with_state) return rebuild("_rebuild_parameter", std::move(args));
     args.push_back(parameter.state);
     return rebuild("_rebuild_parameter_with_state", std::move(args));
+  }
+
+  // torch 0.4 has no _rebuild_parameter. It passes the Parameter itself, reduced as a tensor.
+  Reduction reduce_to_class(const Parameter& parameter) {
+    const Ref data = alias(parameter.data);
+    if (graph_.kind(data) == Kind::Tensor) {
+      Tensor& tensor = graph_.edit<Tensor>(data);
+      tensor.requires_grad = parameter.requires_grad;
+      tensor.hooks = parameter.hooks;
+    }
+    return call("torch.nn.parameter", "Parameter", {data, Graph::boolean(parameter.requires_grad)});
   }
 
   Reduction reduce(const Device& device) {
