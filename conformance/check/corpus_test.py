@@ -24,7 +24,7 @@ class Ties(unittest.TestCase):
     def test_dtypes_have_the_tiers_of_their_features(self):
         tiers = {feature["name"]: feature["tier"] for feature in MANIFEST["features"]}
         for row in spec_text.table("Dtype", "Bytes"):
-            if row["Route"] != "refused":
+            if row["Form"] != "refused":
                 self.assertEqual(row["Tier"], tiers[row["Dtype"].strip("`")], row["Dtype"])
 
 

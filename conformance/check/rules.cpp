@@ -18,13 +18,24 @@ std::string_view take_line(std::string_view& text) {
 
 Clause parse_clause(const std::string& rule, std::string_view line) {
   for (const Subject subject : {Subject::Reader, Subject::Writer, Subject::CanonicalWriter}) {
-    for (const Level level : {Level::Must, Level::Should}) {
+    for (const Level level : {Level::Must, Level::Should, Level::May}) {
       std::string opening(kClauseStart);
-      opening.append(to_string(subject)).append(" ").append(to_string(level)).append("** ");
-      if (line.starts_with(opening)) return {subject, level, plain(line.substr(2))};
+      opening.append(to_string(subject)).append(" ").append(to_string(level));
+      const bool forbids = level == Level::Must && line.starts_with(opening + " NOT** ");
+      if (forbids || line.starts_with(opening + "** "))
+        return {subject, level, plain(line.substr(2))};
     }
   }
   throw Error::usage("a clause of rule " + rule + " opens with no known subject and level");
+}
+
+// A finding cites the first clause for its subject, and nothing can fall short of a permission.
+void add_clause(Rule& rule, Clause clause) {
+  if (clause.level == Level::May &&
+      std::ranges::count(rule.clauses, clause.subject, &Clause::subject) == 0) {
+    throw Error::usage("rule " + rule.name + " has a MAY before any demand on the same subject");
+  }
+  rule.clauses.push_back(std::move(clause));
 }
 
 // Takes lines up to the next heading. A comment in a code block is none.
@@ -33,7 +44,7 @@ Rule take_rule(std::string_view name, std::string_view& markdown) {
   for (bool in_code = false; !markdown.empty() && (in_code || !markdown.starts_with('#'));) {
     const std::string_view line = take_line(markdown);
     if (line.starts_with("```")) in_code = !in_code;
-    if (line.starts_with(kClauseStart)) rule.clauses.push_back(parse_clause(rule.name, line));
+    if (line.starts_with(kClauseStart)) add_clause(rule, parse_clause(rule.name, line));
     if (!line.empty() || !rule.text.empty()) rule.text.append(line).append("\n");
   }
   if (rule.clauses.empty()) throw Error::usage("rule " + rule.name + " has no clause");
@@ -60,7 +71,10 @@ std::string plain(std::string_view markdown) {
   return text;
 }
 
-std::string_view to_string(Level level) { return level == Level::Must ? "MUST" : "SHOULD"; }
+std::string_view to_string(Level level) {
+  if (level == Level::Must) return "MUST";
+  return level == Level::Should ? "SHOULD" : "MAY";
+}
 
 std::string_view to_string(Subject subject) {
   if (subject == Subject::Reader) return "reader";

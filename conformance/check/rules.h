@@ -9,7 +9,7 @@
 // The rules of SPEC.md, read from the copy of it that is built into the program.
 namespace ptspec::rules {
 
-enum class Level : uint8_t { Must, Should };
+enum class Level : uint8_t { Must, Should, May };  // MUST NOT is Must.
 enum class Subject : uint8_t { Reader, Writer, CanonicalWriter };
 
 std::string_view to_string(Level level);      // "MUST"

@@ -22,13 +22,18 @@ def table(first_heading: str, second_heading: str) -> list[dict[str, str]]:
     """The rows of the one table whose columns start so, each by the headings of its cells."""
     pattern = rf"^\| {first_heading} \| {second_heading} \|.*\n(?:\|.*\n)+"
     (text,) = re.findall(pattern, SPEC, re.MULTILINE)
-    lines = [[cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines()]
+    lines = [[cell.strip(" †") for cell in line.split("|")[1:-1]] for line in text.splitlines()]
     return [dict(zip(lines[0], row)) for row in lines[2:]]
 
 
 def names(cell: str) -> list[str]:
     """What a cell has in backticks."""
     return re.findall(r"`([^`]+)`", cell)
+
+
+def blocks(language: str) -> str:
+    """All the code blocks of one language, joined."""
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", SPEC, re.M | re.S))
 
 
 @dataclass

@@ -2,13 +2,18 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <array>
 #include <sstream>
 
 #include "conformance/check/rules.h"
 #include "conformance/check/weights_only/unpickler.h"
+#include "reference/pickle/python2_names.h"
 #include "reference/torch/dtype.h"
+#include "reference/torch/profile.h"
 #include "reference/torch/release.h"
+#include "reference/zip/serialization_id.h"
+#include "reference/zip/string_hash.h"
 
 namespace ptspec::rules {
 namespace {
@@ -20,6 +25,7 @@ Row split(const std::string& text, char separator) {
   std::istringstream stream(text);
   for (std::string part; std::getline(stream, part, separator);) {
     std::erase(part, '`');
+    part = part.substr(0, part.find("†"));
     part.erase(part.find_last_not_of(' ') + 1);
     parts.push_back(part.erase(0, part.find_first_not_of(' ')));
   }
@@ -71,11 +77,57 @@ TEST(Tables, DTypes) {
 
 TEST(Tables, Releases) {
   const std::vector<Row> rows = spec_table("| Change | Since |", 2);
-  ASSERT_EQ(rows.size(), features().size());
+  std::vector<FeatureInfo> sorted(features().begin(), features().end());
+  std::ranges::stable_sort(sorted, {}, &FeatureInfo::since);
+  ASSERT_EQ(rows.size(), sorted.size());
   for (size_t i = 0; i < rows.size(); ++i) {
-    EXPECT_EQ(rows[i][1], to_string(features()[i].since))
-        << rows[i][0] << ": " << features()[i].what;
+    EXPECT_EQ(rows[i][1], to_string(sorted[i].since)) << rows[i][0] << ": " << sorted[i].what;
   }
+}
+
+TEST(Tables, DefaultPythons) {
+  std::vector<Row> changes;
+  for (Version torch = kOldestTorch; torch <= kNewestTorch;) {
+    const std::string python = to_string(default_python(torch));
+    if (changes.empty() || changes.back()[1] != python)
+      changes.push_back({to_string(torch), python});
+    torch = torch.minor < 99 ? Version{torch.major, torch.minor + 1} : Version{torch.major + 1, 0};
+  }
+  EXPECT_EQ(spec_table("| From release | Default Python |", 2), changes);
+}
+
+TEST(Tables, HashesOfRecordNames) {
+  const auto half_a = [](Host host, size_t storages) {
+    Row names = {"data.pkl", ".format_version", ".storage_alignment", "byteorder"};
+    for (size_t i = 0; i < storages; ++i) names.push_back(fmt::format("data/{}", i));
+    names.emplace_back("version");
+    const std::vector<std::string_view> views(names.begin(), names.end());
+    return fmt::format("{:020}", hash_names(host, views));
+  };
+  std::vector<Row> expected;
+  for (const Row& row : spec_table("| Host | Library |", 1)) {
+    const Host host = parse_profile(row[0]).host;
+    expected.push_back({row[0], fmt::format("0x{:016X}", string_hash(host, "data.pkl")),
+                        half_a(host, 4), half_a(host, 600)});
+  }
+  EXPECT_THAT(spec_table("| Host | H of", 4), testing::UnorderedElementsAreArray(expected));
+}
+
+TEST(Tables, Python2Names) {
+  const auto written = [](std::string_view module, std::string_view name) {
+    const pickle::GlobalName old = pickle::to_python2({module, name});
+    return fmt::format("{} {}", old.module, old.name);
+  };
+  for (const Row& row : spec_table("| Exceptions | Name written |", 2)) {
+    for (const std::string& name : split(row[0], ' '))
+      EXPECT_EQ(written("builtins", name), "exceptions " + (row[1] == "the same" ? name : row[1]));
+  }
+  for (const Row& row : spec_table("| Python 3 global |", 2)) {
+    const Row global = split(row[0], ' ');
+    EXPECT_EQ(written(global[0], global[1]), row[1]);
+  }
+  for (const Row& row : spec_table("| Python 3 module |", 2))
+    EXPECT_EQ(written(row[0], "other"), row[1] + " other");
 }
 
 }  // namespace
