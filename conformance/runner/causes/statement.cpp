@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <tuple>
@@ -277,6 +278,13 @@ class Speaker {
                                              : Traits();
     for (const Trait& trait : cluster_.suspects) {
       if (!cleared.contains(trait)) traits.insert(trait);
+    }
+    // Each example may have needed another, as with the entries that a table lacks.
+    for (const Example& example : cluster_.examples) {
+      if (!example.reduction || example.reduction->passing.empty()) continue;
+      std::ranges::set_difference(example.reduction->least.traits,
+                                  example.reduction->passing[0].traits,
+                                  std::inserter(traits, traits.end()));
     }
     std::vector<std::string> names;
     for (const Trait& trait : traits) {

@@ -38,11 +38,15 @@ std::string anchor_of(std::span<const Report> reports, size_t column, const Resu
 }
 
 std::string cell_html(std::span<const Report> reports, size_t column, const Cell& cell) {
+  // A line must not break between a count and its word.
+  std::string text;
+  for (const char c : cell.text)
+    text += c != ' ' || text.ends_with(',') ? std::string(1, c) : "&nbsp;";
   const std::string_view style = cell.verdict ? name_of(*cell.verdict) : "plain";
-  if (cell.failure == nullptr) return fmt::format(R"(<td class="{}">{}</td>)", style, cell.text);
+  if (cell.failure == nullptr) return fmt::format(R"(<td class="{}">{}</td>)", style, text);
   return fmt::format(R"(<td class="{}" title="{}"><a href="#{}">{}</a></td>)", style,
                      escape_markup(reports[column].causes.at(cell.failure->cause.value()).title),
-                     anchor_of(reports, column, *cell.failure), cell.text);
+                     anchor_of(reports, column, *cell.failure), text);
 }
 
 std::string table_html(std::span<const Report> reports,
