@@ -7,9 +7,6 @@
 namespace ptspec::runner {
 namespace {
 
-// A trigger stands in for an experiment if it fails this many times for each time that it passes.
-constexpr size_t kTrustedOdds = 4;
-
 bool share_diagnosis(const Outcome& a, const Outcome& b) {
   const Mistake* first = telling_mistake(a);
   const Mistake* second = telling_mistake(b);

@@ -13,6 +13,9 @@ namespace ptspec::runner {
 // With fewer, some trait or other is missing from them all by chance.
 inline constexpr size_t kManyPasses = 20;
 
+// A trigger stands in for an experiment if it fails this many times for each time that it passes.
+inline constexpr size_t kTrustedOdds = 4;
+
 // Files to read, and files to refuse, are counted apart.
 struct Tally {
   size_t valid = 0;

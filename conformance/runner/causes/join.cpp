@@ -114,6 +114,17 @@ class Joiner {
     });
   }
 
+  // A bug that breaks nearly all of a feature shows differently from one file to the next.
+  bool share_a_failing_feature(const Cluster& a, const Cluster& b) const {
+    const size_t failures = a.tally().valid + b.tally().valid;
+    return failures >= kManyPasses &&
+           std::ranges::any_of(common(a.suspects, b.suspects), [&](const Trait& trait) {
+             const size_t passes = evidence_.passes_with({trait}).valid;
+             return trait.kind == Trait::Kind::Feature && passes > 0 &&
+                    passes * kTrustedOdds <= failures;
+           });
+  }
+
   // Where no trait explains either, failing alike is all that there is to go by. And on one small
   // tensor a wrong view fits some diagnosis by chance, so a lone case goes with its cure.
   bool have_nothing_to_part_them(const Cluster& a, const Cluster& b) const {
@@ -129,6 +140,8 @@ class Joiner {
                                a.members.size() + b.members.size() > 2;
     if (same_cure && has_lone_case && outcome.symptom == Symptom::OtherValues &&
         outcome_of(b).symptom == outcome.symptom)
+      return true;
+    if ((same_cure || (first.empty() && second.empty())) && share_a_failing_feature(a, b))
       return true;
     return fails_alike(outcome, outcome_of(b)) && (same_cure || !outcome.wording.words.empty()) &&
            is_unexplained(a) && is_unexplained(b);
