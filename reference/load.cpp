@@ -33,7 +33,8 @@ Input repaired(Input input, Repair repair) {
 }
 
 Checkpoint load_repaired(Input input, LoadReport& report) {
-  report = {.archive = std::move(input.archive), .findings = std::move(input.findings)};
+  report.archive = std::move(input.archive);
+  report.findings = std::move(input.findings);
   if (!report.archive) return load_legacy(input.legacy, report);
   Checkpoint checkpoint = load_zip(report, /*read_storages=*/true);
   note_dropped_records(report);
@@ -71,8 +72,9 @@ Checkpoint load(const std::filesystem::path& path, const LoadOptions& options) {
   return about_file(path.string(), [&] {
     if (!is_folder(path)) return load(open_file(path, options.on_read), options);
     LoadReport unwanted;
-    return load_repaired(repaired(open_input(path, options.repair), options.repair),
-                         options.report != nullptr ? *options.report : unwanted);
+    LoadReport& report = options.report != nullptr ? *options.report : unwanted;
+    report = {};
+    return load_repaired(repaired(open_input(path, options.repair), options.repair), report);
   });
 }
 
@@ -80,6 +82,7 @@ Checkpoint load(const BlobPtr& file, const LoadOptions& options) {
   LoadReport unwanted;
   LoadReport& report = options.report != nullptr ? *options.report : unwanted;
   report = {};
+  report.file_bytes = file->size();
   Checkpoint checkpoint = load_file(file, options, report);
   advise_on_joined_files(report);
   return checkpoint;

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "reference/io/draft.h"
+#include "reference/io/named_drafts.h"
 
 namespace ptspec::cli {
 namespace {

@@ -20,7 +20,7 @@ namespace {
 
 // An object takes up to three levels of JSON, and a few tokens.
 constexpr size_t kJsonDepth = 3 * limits::kNesting + 8;
-constexpr uint64_t kJsonTokens = 2 * limits::kObjects;
+constexpr uint64_t kJsonTokens = 2 * limits::kMostObjects;
 constexpr uint64_t kShortestBulk = 256;
 constexpr std::string_view kSeparators = " \t\r\n,:";
 

@@ -29,7 +29,7 @@ class LegacyLoader {
     header_.sys_info = next_pickle();
 
     report_.pickle_file_offset = report_.pickle_start = position_;
-    const pickle::Unpickled object = loader_.unpickle(*file_, position_);
+    const pickle::Unpickled object = loader_.unpickle(*file_, position_, report_.file_bytes);
     position_ = object.end;
     checkpoint_.root = object.root;
     if (object.omission) checkpoint_.omission = object.omission;

@@ -38,7 +38,7 @@ class ZipLoader {
     read_small_records();
 
     const pickle::Unpickled pickle =
-        in_pickle([&] { return loader_.unpickle(*report_.pickle, 0); });
+        in_pickle([&] { return loader_.unpickle(*report_.pickle, 0, report_.file_bytes); });
     checkpoint_.root = pickle.root;
     checkpoint_.omission = pickle.omission;
     for (const WantedStorage& wanted : loader_.storages()) load_tensor(wanted);

@@ -2,6 +2,7 @@
 
 // All that a program needs to save and load checkpoints. docs/library.md is the guide.
 
+#include "reference/io/named_drafts.h"
 #include "reference/load.h"
 #include "reference/object/integer.h"
 #include "reference/object/walk.h"

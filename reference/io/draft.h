@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "reference/io/named_drafts.h"
 #include "reference/io/posix.h"
 
 namespace ptspec {
@@ -31,8 +32,5 @@ class Draft {
   std::optional<Descriptor> file_;
   bool named_ = false;
 };
-
-// For a program that is about to die of a signal. It is safe to call from a handler.
-void remove_named_drafts() noexcept;
 
 }  // namespace ptspec

@@ -70,9 +70,7 @@ class EffectKeeper {
     const auto* first = graph_.get_if<Object>(drop.replacement);
     if (copy == nullptr || first == nullptr || history_.last_change_in_cycle() == 0) return false;
     const auto same = [this](Ref a, Ref b) {
-      return alike(graph_, a, b, [this](uint64_t steps) {
-        if ((spent_ += steps) > limits::kObjects) refuse_objects();
-      });
+      return alike(graph_, a, b, [this](uint64_t steps) { budget_.spend(steps); });
     };
     return !copy->state && same(copy->callable, first->callable) && same(copy->args, first->args);
   }
@@ -104,7 +102,7 @@ class EffectKeeper {
   std::vector<bool> kept_ = std::vector<bool>(graph_.size());
   std::vector<bool> is_arguments_ = std::vector<bool>(graph_.size());
   std::set<Ref> refilled_;
-  uint64_t spent_ = 0;
+  Budget budget_;
 };
 
 }  // namespace

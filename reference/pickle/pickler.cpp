@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "reference/object/walk.h"
 #include "reference/support/error.h"
-#include "reference/support/limits.h"
 
 namespace ptspec::pickle {
 
@@ -16,7 +16,8 @@ Pickler::Pickler(const Graph& graph, Sink& sink, const Dialect& dialect, Observe
       proto_(dialect.protocol),
       c_flavour_(dialect.flavour == Flavour::C),
       dill_flavour_(dialect.flavour == Flavour::Dill),
-      python_(dialect.python) {
+      python_(dialect.python),
+      begun_(graph.size()) {
   validate(dialect);
 }
 
@@ -51,8 +52,7 @@ void Pickler::get(uint32_t idx) {
 
 void Pickler::save(Ref obj, const Edge& edge, bool save_persistent_id) {
   const NestingGuard guard(depth_);
-  // An object in a cycle through its own arguments is written more than once.
-  if (++saves_ > limits::kObjects) refuse_objects();
+  if (repeats_) budget_.spend(1);
   framer_.commit_frame();
   const InStep in = save_step(obj, edge);
 
@@ -63,6 +63,7 @@ void Pickler::save(Ref obj, const Edge& edge, bool save_persistent_id) {
   }
   if (effects_due_.erase(obj) != 0) return save_with_effects(obj);
   if (const auto idx = memo_index(obj)) return get(*idx);
+  watch_for_repeats(obj);
   if (const Method method = dispatch(graph_.kind(obj))) return (this->*method)(obj);
 
   note("dispatch", "miss: the table has no entry for ", obj);
@@ -71,6 +72,14 @@ void Pickler::save(Ref obj, const Edge& edge, bool save_persistent_id) {
   note("reduce_ex", "gives a call of ", rv.func);
   save_reduce(rv, obj);
   forget_from(first_temporary);
+}
+
+// An object in a cycle through its own arguments is written again before it is in the memo, and
+// such cycles multiply. Without one, a save costs no more than the graph's size.
+void Pickler::watch_for_repeats(Ref obj) {
+  if (obj.id >= begun_.size()) return;
+  if (begun_[obj.id] && !repeats_) repeats_ = !children(graph_, obj).empty();
+  begun_[obj.id] = true;
 }
 
 Ref Pickler::persistent_id(Ref /*obj*/) { return {}; }

@@ -12,6 +12,7 @@
 #include "reference/pickle/edge.h"
 #include "reference/pickle/framer.h"
 #include "reference/pickle/reduction.h"
+#include "reference/support/limits.h"
 
 namespace ptspec::pickle {
 
@@ -44,6 +45,7 @@ class Pickler {
   void put(uint32_t idx);
   void get(uint32_t idx);
   void save(Ref obj, const Edge& edge = {}, bool save_persistent_id = true);
+  void watch_for_repeats(Ref obj);
   void save_pers(Ref pid);
   void save_reduce(const Reduction& rv, Ref obj = {});
   void save_newobj_ex(const std::vector<Ref>& args);
@@ -98,7 +100,9 @@ class Pickler {
   std::set<Ref> effects_due_;
   std::map<Ref, size_t> late_items_;
   size_t depth_ = 0;
-  uint64_t saves_ = 0;
+  std::vector<bool> begun_;  // By Ref, but for temporaries.
+  bool repeats_ = false;
+  Budget budget_;
 };
 
 }  // namespace ptspec::pickle

@@ -8,11 +8,11 @@
 namespace ptspec::pickle {
 
 Unpickled unpickle(Graph& graph, const Blob& source, uint64_t start,
-                   const PersistentLoad& persistent_load) {
+                   const PersistentLoad& persistent_load, Budget budget) {
   Unpickled result;
   Scanner scanner(source, start);
   DialectDetector detector(graph);
-  result.root = Unpickler(graph, scanner, persistent_load, result.history, detector).load();
+  result.root = Unpickler(graph, scanner, persistent_load, result.history, detector, budget).load();
   result.end = scanner.position();
   result.dialect = detector.finish(result.history);
 

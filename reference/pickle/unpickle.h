@@ -9,6 +9,7 @@
 #include "reference/pickle/history.h"
 #include "reference/support/blob.h"
 #include "reference/support/error.h"
+#include "reference/support/limits.h"
 
 // Reads a pickle into a graph. Nothing is imported or called: a call stays an Object.
 namespace ptspec::pickle {
@@ -26,6 +27,6 @@ using PersistentLoad = std::function<Ref(Ref pid)>;
 
 // Throws an Error whose offset counts from the start of `source`.
 Unpickled unpickle(Graph& graph, const Blob& source, uint64_t start = 0,
-                   const PersistentLoad& persistent_load = {});
+                   const PersistentLoad& persistent_load = {}, Budget budget = Budget());
 
 }  // namespace ptspec::pickle

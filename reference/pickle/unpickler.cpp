@@ -7,7 +7,6 @@
 #include "reference/pickle/python2_names.h"
 #include "reference/pickle/text_arguments.h"
 #include "reference/support/error.h"
-#include "reference/support/limits.h"
 
 namespace ptspec::pickle {
 
@@ -257,9 +256,8 @@ void Unpickler::fetch(Ref value) {
 }
 
 void Unpickler::put(int64_t index) {
-  if (index != memo_.size()) spend(kCostOfCall);
+  spend(index == memo_.size() ? 1 : kCostOfCall);
   memo_.put(index, stack_.top());
-  if (memo_.size() > static_cast<int64_t>(limits::kObjects)) refuse_objects();
 }
 
 Ref Unpickler::str(std::string_view text) {
@@ -273,11 +271,6 @@ Ref Unpickler::decimal(std::string_view text) {
 
 int64_t Unpickler::decimal_index() {
   return expect<Int>(decimal(now_.bytes), "pickle.memo", "a memo index").value;
-}
-
-void Unpickler::spend(uint64_t cost) {
-  spent_ += cost;
-  if (spent_ > limits::kObjects) refuse_objects();
 }
 
 void Unpickler::fail(const char* rule, const std::string& cause) const {

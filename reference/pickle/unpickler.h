@@ -11,6 +11,7 @@
 #include "reference/pickle/machine.h"
 #include "reference/pickle/scanner.h"
 #include "reference/pickle/unpickle.h"
+#include "reference/support/limits.h"
 #include "reference/support/text.h"
 
 namespace ptspec::pickle {
@@ -20,12 +21,13 @@ namespace ptspec::pickle {
 class Unpickler {
  public:
   Unpickler(Graph& graph, Scanner& scanner, const PersistentLoad& persistent_load, History& history,
-            LoadObserver& observer)
+            LoadObserver& observer, Budget budget)
       : graph_(graph),
         scanner_(scanner),
         persistent_load_(persistent_load),
         history_(history),
-        observer_(observer) {}
+        observer_(observer),
+        budget_(budget) {}
 
   Ref load();
 
@@ -127,7 +129,7 @@ class Unpickler {
   Ref str(std::string_view text);
   Ref decimal(std::string_view text);
   int64_t decimal_index();
-  void spend(uint64_t cost);
+  void spend(uint64_t cost) { budget_.spend(cost); }
   [[noreturn]] void fail(const char* rule, const std::string& cause) const;
 
   template <class T>
@@ -142,7 +144,7 @@ class Unpickler {
     return std::move(*value);
   }
 
-  // Against limits::kObjects. A call or a global takes the memory of several plain values.
+  // A call or a global takes the memory of several plain values.
   static constexpr uint64_t kCostOfCall = 3;
 
   Graph& graph_;
@@ -150,6 +152,7 @@ class Unpickler {
   const PersistentLoad& persistent_load_;
   History& history_;
   LoadObserver& observer_;
+  Budget budget_;
   Stack stack_;
   Memo memo_;
   int proto_ = 0;
@@ -159,7 +162,6 @@ class Unpickler {
   Instruction now_;
   Op previous_ = Op::STOP;
   Op before_previous_ = Op::STOP;
-  uint64_t spent_ = 0;
 };
 
 }  // namespace ptspec::pickle

@@ -6,9 +6,8 @@
 
 namespace ptspec {
 
-void refuse_objects() {
-  throw Error::limit("the pickle is past the limit of " + std::to_string(limits::kObjects) +
-                     " values");
+void Budget::refuse() const {
+  throw Error::limit(fmt::format("the pickle is past the limit of {} values", limit_));
 }
 
 void check_record_count(uint64_t count) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -12,9 +13,10 @@ inline constexpr uint64_t kMiB = uint64_t{1} << 20U;
 inline constexpr size_t kNesting = 2'000;
 // The pickle is the one part of a file that is held in memory.
 inline constexpr uint64_t kPickleBytes = 2'048 * kMiB;
-// Values that a pickle makes or pushes. A tensor takes about 20.
+// Values that a small file may make or push, and that any file may. A tensor takes about 30.
 inline constexpr uint64_t kObjects = 16'000'000;
-inline constexpr uint64_t kRecords = 1'000'000;
+inline constexpr uint64_t kMostObjects = 400'000'000;
+inline constexpr uint64_t kRecords = 10'000'000;
 // Archives around a checkpoint. A .tar.gz is two.
 inline constexpr size_t kWrappers = 4;
 inline constexpr size_t kRank = 1'024;
@@ -23,6 +25,12 @@ inline constexpr size_t kDecimalDigits = 4'300;
 
 // The others grow with the input, so that a small file stays cheap and a large one is not refused.
 
+constexpr uint64_t past_first_mib(uint64_t bytes) { return bytes - std::min(bytes, kMiB); }
+
+// Values of one pickle. One that is not compressed spends at least a byte on each.
+constexpr uint64_t objects(uint64_t file_bytes) {
+  return std::min(kObjects + 4 * past_first_mib(file_bytes), kMostObjects);
+}
 // All records after inflating.
 constexpr uint64_t inflated_bytes(uint64_t file_bytes) { return 256 * kMiB + 100 * file_bytes; }
 // Path elements in the list of tensors. Sharing gives a graph more paths than it has objects.
@@ -30,15 +38,30 @@ constexpr uint64_t path_steps(uint64_t objects) { return 1'000'000 + 16 * object
 // Logical bytes of all tensors. Zero and overlapping strides give more of them than are stored.
 // An attention mask is expanded some hundred times. That goes by the file, which does not inflate.
 constexpr uint64_t expanded_bytes(uint64_t stored_bytes, uint64_t file_bytes = 0) {
-  return 256 * kMiB + 64 * stored_bytes + (file_bytes > kMiB ? 4'096 * (file_bytes - kMiB) : 0);
+  return 256 * kMiB + 64 * stored_bytes + 4'096 * past_first_mib(file_bytes);
 }
 
 }  // namespace ptspec::limits
 
 namespace ptspec {
 
-// Throws the error for a pickle past limits::kObjects.
-[[noreturn]] void refuse_objects();
+// Counts a pickle's values, and work that a few of its bytes can ask for again and again.
+class Budget {
+ public:
+  explicit Budget(uint64_t limit = limits::kObjects) : limit_(limit) {}
+
+  // Throws past the limit.
+  void spend(uint64_t cost) {
+    spent_ += cost;
+    if (spent_ > limit_) refuse();
+  }
+
+ private:
+  [[noreturn]] void refuse() const;
+
+  uint64_t limit_;
+  uint64_t spent_ = 0;
+};
 
 // Each throws past its limit.
 void check_record_count(uint64_t count);

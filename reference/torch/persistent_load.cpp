@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "reference/object/walk.h"
+#include "reference/support/limits.h"
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/extent.h"
@@ -54,9 +55,11 @@ std::string id_key(const Graph& graph, Ref ref) {
 
 }  // namespace
 
-pickle::Unpickled PersistentLoader::unpickle(const Blob& source, uint64_t start) {
-  pickle::Unpickled unpickled =
-      pickle::unpickle(graph_, source, start, [this](Ref pid) { return persistent_load(pid); });
+pickle::Unpickled PersistentLoader::unpickle(const Blob& source, uint64_t start,
+                                             uint64_t file_bytes) {
+  const Budget budget(limits::objects(std::min(source.size(), file_bytes)));
+  pickle::Unpickled unpickled = pickle::unpickle(
+      graph_, source, start, [this](Ref pid) { return persistent_load(pid); }, budget);
   // Only one string of a text can be the interned one, and one that recurs has the better claim.
   for (const bool shared : {true, false}) {
     for (const WantedStorage& wanted : storages_) {

@@ -30,7 +30,7 @@ class PersistentLoader {
       : graph_(graph), legacy_(container == Container::Legacy) {}
 
   // Reads the pickle that starts at `start`.
-  pickle::Unpickled unpickle(const Blob& source, uint64_t start);
+  pickle::Unpickled unpickle(const Blob& source, uint64_t start, uint64_t file_bytes);
 
   const std::vector<WantedStorage>& storages() const { return storages_; }  // By first use.
   const WantedStorage* find(const std::string& key) const;

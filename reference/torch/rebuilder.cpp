@@ -87,7 +87,7 @@ void Rebuilder::run(Ref ref, const RebuildFunction& function) {
     case Rebuild::FromTypeV2:                rebuild_from_type(ref, args, /*v2=*/true); break;
       // clang-format on
   }
-  spend(args.dims_copied());  // Five bytes can make another tensor from the same long size.
+  budget_.spend(args.dims_copied());  // Five bytes can make another tensor from the same long size.
 }
 
 // A view of a storage: the first four arguments of every function that takes one.
@@ -159,7 +159,7 @@ void Rebuilder::rebuild_sparse_tensor(Ref ref, Arguments& args) {
     sparse.coalesced = data.flag_or_none("whether it is coalesced");
   }
   data.finish();
-  spend(data.dims_copied());
+  budget_.spend(data.dims_copied());
   const auto own = [this](Ref part) { return is_part(part); };
   if (std::ranges::all_of(sparse.parts, own)) graph_.replace(ref, std::move(sparse));
 }
@@ -198,7 +198,7 @@ void Rebuilder::rebuild_device_tensor_from_numpy(Ref ref, Arguments& args) {
   if (!tensor) {
     Graph view = Graph::on_top_of(graph_);
     std::optional values = read_values(view, view.get<Tensor>(add_as_tensor(view, *array)));
-    spend(values->size() / 256);  // Many arrays can share their bytes.
+    budget_.spend(values->size() / 256);  // Many arrays can share their bytes.
     const bool widened = stored == DType::Float32 && dtype == DType::BFloat16;
     if (widened) values = narrowed_to_bfloat16(*values);
     if (!values || (!widened && dtype != stored)) args.refuse("the dtype of the array");
@@ -286,7 +286,7 @@ void Rebuilder::set_obj_state(Ref obj, Ref state) {
   if (tensor == nullptr || !state) return;
   const auto* with_slots = graph_.get_if<Tuple>(state);
   for (const Ref attributes : with_slots != nullptr ? with_slots->items : std::vector{state}) {
-    spend(1 + mapping_cost(graph_, attributes) / 8);
+    budget_.spend(1 + mapping_cost(graph_, attributes) / 8);
     for (const Entry& entry : mapping_entries(graph_, attributes)) {
       const auto* key = graph_.get_if<Str>(entry.key);
       if (key == nullptr || (key->text != "data" && key->text != "real" && key->text != "imag"))
@@ -355,7 +355,7 @@ void Rebuilder::setstate(const pickle::History::Call& call) {
                          fmt::format("a {} is given a storage of {}",
                                      summary(graph_, object.callable), to_string(tensor.dtype)));
   }
-  spend(args.dims_copied());
+  budget_.spend(args.dims_copied());
   if (tensor.size.empty() && graph_.get<Storage>(tensor.storage).data->size() == 0) return;
   tensor.constructor = object.callable;
   finish(call.object, std::move(tensor), args);
@@ -369,11 +369,6 @@ void Rebuilder::finish(Ref ref, Tensor tensor, const Arguments& args) {
   args.finish();
   check_tensor(graph_, tensor);
   graph_.replace(ref, std::move(tensor));
-}
-
-void Rebuilder::spend(uint64_t steps) {
-  spent_ += steps;
-  if (spent_ > limits::kObjects) refuse_objects();
 }
 
 // True for a plain tensor that nothing else refers to, as an accessor such as .data gives.

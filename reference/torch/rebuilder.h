@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "reference/pickle/history.h"
+#include "reference/support/limits.h"
 #include "reference/torch/arguments.h"
 #include "reference/torch/rebuild_functions.h"
 
@@ -40,14 +41,13 @@ class Rebuilder {
 
   Arguments arguments(Ref tuple, std::string_view function, const char* rule) const;
   void finish(Ref ref, Tensor tensor, const Arguments& args);
-  void spend(uint64_t steps);
   bool is_alias(Ref ref) const;
   bool is_part(Ref ref) const;
 
   Graph& graph_;
   const pickle::History& history_;
   uint64_t now_ = 0;  // The offset of the call that is being run.
-  uint64_t spent_ = 0;
+  Budget budget_;
   std::map<std::pair<Ref, DType>, Ref> from_numpy_;
 };
 

@@ -21,11 +21,6 @@ void refuse(std::string rule, const std::string& message, std::string advice) {
   throw Error(Error::Kind::Invalid, {std::move(rule), message, {}, std::move(advice)});
 }
 
-void Heap::spend(uint64_t work) {
-  spent_ += work;
-  if (spent_ > limits::kObjects) refuse_objects();
-}
-
 Ref Heap::add(Value value) {
   spend(1);
   values_.push_back(value);

@@ -10,6 +10,7 @@
 #include "conformance/check/weights_only/globals.h"
 #include "conformance/check/weights_only/refusals.h"
 #include "reference/object/torch_values.h"
+#include "reference/support/limits.h"
 
 namespace ptspec::rules::weights_only {
 
@@ -57,6 +58,8 @@ struct Composite {
 // The objects of one load. It is far lighter than a Graph, which keeps what this may forget.
 class Heap {
  public:
+  explicit Heap(uint64_t file_bytes) : budget_(limits::objects(file_bytes)) {}
+
   Ref add(Value value);
   Ref add_text(Type type, std::string_view text);
   // A global that is not allowed by default, or an instance of one. The name is "" when unknown.
@@ -90,9 +93,7 @@ class Heap {
   Dims dims(Ref ref, const char* rule, std::string_view what);
   void require_hashable(Ref ref) const;
 
-  // Counts work against limits::kObjects: a few bytes can ask for a large object to be walked
-  // again.
-  void spend(uint64_t work);
+  void spend(uint64_t work) { budget_.spend(work); }
 
   Refusals refusals;
   std::vector<Composite> composites;
@@ -106,7 +107,7 @@ class Heap {
   std::deque<std::vector<Ref>> items_;
   std::deque<StorageState> storages_;
   std::deque<TensorState> tensors_;
-  uint64_t spent_ = 0;
+  Budget budget_;
 };
 
 }  // namespace ptspec::rules::weights_only

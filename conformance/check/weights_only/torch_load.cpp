@@ -258,7 +258,7 @@ void load_by_first_bytes(Heap& heap, const BlobPtr& file) {
 }  // namespace
 
 Prediction predict(const BlobPtr& file, std::string_view name) {
-  Heap heap;
+  Heap heap(file->size());
   if (name.ends_with(".safetensors")) {
     heap.refusals.failure(Error::invalid(
         "file.kind", "torch goes by the extension .safetensors, and gives the file to that library",

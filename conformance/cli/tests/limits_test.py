@@ -8,7 +8,7 @@ import resource
 import struct
 import unittest
 import zlib
-from zipfile import ZIP_DEFLATED
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from conformance.support import awkward, forge
 from conformance.support.testing import TestCase, ptspec
@@ -124,15 +124,30 @@ class Limits(TestCase):
         data = forge.checkpoint(b"](" + b"]" * 17_000_000 + b"e", method=ZIP_DEFLATED)
         self.assert_all_refuse("limit", data)
 
+    def test_a_large_file_may_hold_more_values(self):
+        batch = b"(" + b"\x88" * 1000 + b"e"
+        (self.scratch / "in.pt").write_bytes(forge.checkpoint(b"]q\0" + batch * 17_000))
+        self.succeed("rewrite", "in.pt", "-o", "out.pt", cwd=self.scratch)
+        with ZipFile(self.scratch / "out.pt") as archive:
+            (name,) = (name for name in archive.namelist() if name.endswith("data.pkl"))
+            self.assertTrue(archive.read(name) == forge.pickle(b"]q\0" + batch * 17_000))
+
+    def test_a_wrapper_does_not_raise_the_limit_on_values(self):
+        data = forge.gzipped(forge.checkpoint(b"(" * 17_000_000 + b"N"))
+        self.assert_refusal("rewrite", self.run_each(data)["rewrite"], "limit of 16000000 values")
+
     def test_many_marks(self):
         data = forge.checkpoint(b"(" * 17_000_000 + b"N", method=ZIP_DEFLATED)
         self.assert_all_refuse("limit", data)
 
     def test_record_count(self):
         local, central = headers(b"m/data.pkl", 0, 0, 0)
-        count = 1_000_001
-        data = local + central * count + end_records(count, len(local), len(central) * count)
-        self.assert_all_refuse("records.*limit", data)
+        count = 10_000_001
+        with open(self.scratch / "in.pt", "wb") as file:
+            file.write(local + central)
+            file.seek(len(local) + len(central) * count)
+            file.write(end_records(count, len(local), len(central) * count))
+        self.assert_all_refuse("records.*limit")
 
     def test_inflated_size(self):
         pickle = forge.pickle(forge.storage("0", 512 * MIB))
