@@ -17,6 +17,7 @@
 #include "conformance/support/sha256.h"
 #include "reference/load.h"
 #include "reference/support/text.h"
+#include "reference/torch/dtype.h"
 #include "reference/torch/numpy.h"
 #include "reference/torch/values.h"
 
@@ -125,7 +126,7 @@ Unlisted count_unlisted(const Checkpoint& checkpoint, const std::vector<FoundTen
     if (listed.contains(ref)) continue;
     const Ref inner = unwrap_tensor(graph, ref);
     const auto* tensor = graph.get_if<Tensor>(inner);
-    const bool dense = tensor != nullptr && !tensor->quantizer;
+    const bool dense = tensor != nullptr && !is_quantized(tensor->dtype);
     ++(!inner ? count.arrays : dense ? count.in_objects : count.not_dense);
   }
   return count;

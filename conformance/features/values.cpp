@@ -273,7 +273,7 @@ class ValueTagger {
     add(info(tensor.dtype).name);
     add("conj", tensor.conj);
     add("neg", tensor.neg);
-    if (tensor.quantizer) return add("quantized");
+    if (is_quantized(tensor.dtype)) return add("quantized");
     tag_view(found_, graph_, tensor);
     add("shared-storage", first_user_.try_emplace(tensor.storage, ref).first->second != ref);
   }

@@ -166,7 +166,7 @@ class TreeBuilder {
     }
     ref = unwrap_tensor(graph_, ref);
     if (const auto* dense = graph_.get_if<Tensor>(ref))
-      return dense_facts(dense->quantizer ? "quantized" : "dense", *dense);
+      return dense_facts(is_quantized(dense->dtype) ? "quantized" : "dense", *dense);
     if (const auto* meta = graph_.get_if<MetaTensor>(ref))
       return facts_of_form("meta", to_string(meta->dtype), meta->size, 0);
     if (const auto* wrapper = graph_.get_if<WrapperTensor>(ref))

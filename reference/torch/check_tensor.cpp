@@ -87,7 +87,7 @@ void check_optional_parts(const Graph& graph, const Tensor& tensor) {
 bool has_one_per_channel(const Graph& graph, Ref values, int64_t channels) {
   if (const auto* list = graph.get_if<List>(values)) return std::ssize(list->items) == channels;
   const auto* tensor = graph.get_if<Tensor>(unwrap_tensor(graph, values));
-  return tensor != nullptr && !tensor->quantizer && tensor->size == Dims{channels};
+  return tensor != nullptr && !is_quantized(tensor->dtype) && tensor->size == Dims{channels};
 }
 
 void check_quantizer(const Graph& graph, const Tensor& tensor) {
@@ -95,8 +95,7 @@ void check_quantizer(const Graph& graph, const Tensor& tensor) {
     if (!holds) throw Error::invalid("tensor.quantized", cause);
   };
   if (!tensor.quantizer) return;
-  require(info(tensor.dtype).route == Route::Quantized,
-          "only a tensor of a quantised dtype can have a quantiser");
+  require(is_quantized(tensor.dtype), "only a tensor of a quantised dtype can have a quantiser");
   const auto& [scale, zero_point, axis] = *tensor.quantizer;
   if (!axis) {
     const bool is_number =

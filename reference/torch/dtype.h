@@ -33,6 +33,8 @@ struct DTypeInfo {
 
 std::span<const DTypeInfo> dtypes();
 const DTypeInfo& info(DType dtype);
+// A tensor of such a dtype has a quantiser, unless it got the dtype from view().
+inline bool is_quantized(DType dtype) { return info(dtype).route == Route::Quantized; }
 std::optional<DType> dtype_named(std::string_view name);
 std::optional<DType> dtype_of_storage_class(std::string_view storage_class);
 

@@ -242,7 +242,9 @@ class TensorFinder {
   uint64_t budget_;
 };
 
-bool has_row(const FoundTensor& found) { return found.dense != nullptr && !found.dense->quantizer; }
+bool has_row(const FoundTensor& found) {
+  return found.dense != nullptr && !is_quantized(found.dense->dtype);
+}
 
 const Tensor& array_as_tensor(Graph& graph, const NumpyArray& array, const Path& path,
                               ArrayStorages& storages) {

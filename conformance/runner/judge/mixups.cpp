@@ -4,6 +4,7 @@
 
 #include "conformance/runner/judge/mistakes.h"
 #include "reference/object/walk.h"
+#include "reference/torch/dtype.h"
 
 namespace ptspec::runner {
 namespace {
@@ -31,7 +32,8 @@ std::vector<Mistake> find_mixups(const OwnReading& reading, const Tensor& tensor
   const std::vector<Ref> all = reachable(graph, reading.checkpoint.root);
   const auto taken = std::ranges::find_if(all, [&](Ref ref) {
     const auto* other = graph.get_if<Tensor>(ref);
-    return other != nullptr && !other->quantizer && reading.is_small(*other) && is_answer(*other);
+    return other != nullptr && !is_quantized(other->dtype) && reading.is_small(*other) &&
+           is_answer(*other);
   });
   if (taken == all.end()) return {};
 
