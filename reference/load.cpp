@@ -8,6 +8,7 @@
 #include "reference/io/file.h"
 #include "reference/io/folder.h"
 #include "reference/io/spool.h"
+#include "reference/io/stack.h"
 #include "reference/repair/records.h"
 #include "reference/repair/unwrap.h"
 #include "reference/zip/reader.h"
@@ -69,6 +70,7 @@ bool is_folder(const std::filesystem::path& path) {
 }  // namespace
 
 Checkpoint load(const std::filesystem::path& path, const LoadOptions& options) {
+  guard_stack();
   return about_file(path.string(), [&] {
     if (!is_folder(path)) return load(open_file(path, options.on_read), options);
     LoadReport unwanted;
@@ -79,6 +81,7 @@ Checkpoint load(const std::filesystem::path& path, const LoadOptions& options) {
 }
 
 Checkpoint load(const BlobPtr& file, const LoadOptions& options) {
+  guard_stack();
   LoadReport unwanted;
   LoadReport& report = options.report != nullptr ? *options.report : unwanted;
   report = {};

@@ -3,12 +3,14 @@
 #include "reference/format/legacy_checkpoint.h"
 #include "reference/format/zip_checkpoint.h"
 #include "reference/io/file.h"
+#include "reference/io/stack.h"
 
 namespace ptspec {
 namespace {
 
 void save_to(const Checkpoint& checkpoint, const std::filesystem::path* path, Sink& sink,
              Observer* observer) {
+  guard_stack();
   const Profile& profile = checkpoint.profile;
   validate(profile);
   if (checkpoint.omission) throw Error(Error::Kind::Unsaveable, *checkpoint.omission);

@@ -5,6 +5,14 @@
 #include "reference/support/error.h"
 
 namespace ptspec {
+namespace {
+
+// For the work of one level, and for throwing.
+constexpr uintptr_t kSpareStackBytes = uintptr_t{48} << 10U;
+
+thread_local const void* stack_end = nullptr;
+
+}  // namespace
 
 void Budget::refuse() const {
   throw Error::limit(fmt::format("the pickle is past the limit of {} values", limit_));
@@ -20,6 +28,19 @@ void check_inflated(uint64_t bytes, uint64_t file_bytes) {
   if (bytes <= most) return;
   throw Error::limit(fmt::format("the contents inflate past the limit of {} bytes for a file of {}",
                                  most, file_bytes));
+}
+
+void NestingGuard::set_stack_end(const void* end) { stack_end = end; }
+
+void NestingGuard::check(size_t depth) {
+  if (depth >= limits::kNesting) refuse();
+  // On a stack that is not the thread's own, such as a fiber's, the difference is huge.
+  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  if (here - reinterpret_cast<uintptr_t>(stack_end) >= kSpareStackBytes) return;
+  throw Error::limit(fmt::format(
+      "objects are nested past the limit of {} levels that this thread's stack has room for; "
+      "give it a larger one, as with ulimit -s",
+      depth));
 }
 
 void NestingGuard::refuse() {

@@ -9,8 +9,8 @@ namespace ptspec::limits {
 
 inline constexpr uint64_t kMiB = uint64_t{1} << 20U;
 
-// Objects inside objects. Python's default recursion limit is 1,000.
-inline constexpr size_t kNesting = 2'000;
+// Objects inside objects. Python 3.13 saves a chain of 3,000 instances, each with its dict.
+inline constexpr size_t kNesting = 7'000;
 // The pickle is the one part of a file that is held in memory.
 inline constexpr uint64_t kPickleBytes = 2'048 * kMiB;
 // Values that a small file may make or push, and that any file may. A tensor takes about 30.
@@ -67,11 +67,12 @@ class Budget {
 void check_record_count(uint64_t count);
 void check_inflated(uint64_t bytes, uint64_t file_bytes);
 
-// Counts one level of a recursive walk while it lives, and throws past limits::kNesting.
+// Counts one level of a recursive walk while it lives. It throws past limits::kNesting, and before
+// that if the thread's stack is about to run out.
 class NestingGuard {
  public:
   explicit NestingGuard(size_t& depth) : depth_(depth) {
-    if (depth_ >= limits::kNesting) refuse();
+    if (depth_ >= kShallow) check(depth_);
     ++depth_;
   }
   ~NestingGuard() { --depth_; }
@@ -80,7 +81,14 @@ class NestingGuard {
 
   [[noreturn]] static void refuse();
 
+  // The lowest address of this thread's stack, which only the system can tell.
+  static void set_stack_end(const void* end);
+
  private:
+  static constexpr size_t kShallow = 16;
+
+  static void check(size_t depth);
+
   size_t& depth_;
 };
 

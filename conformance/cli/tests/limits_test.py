@@ -97,7 +97,7 @@ class Limits(TestCase):
         self.assert_all_refuse("nested.*limit", forge.checkpoint(b"N" + b"\x85" * 1_000_000))
 
     def test_nested_lists(self):
-        self.assert_all_refuse("nested.*limit", forge.checkpoint(b"]" * 2500 + b"a" * 2499))
+        self.assert_all_refuse("nested.*limit", forge.checkpoint(b"]" * 7500 + b"a" * 7499))
 
     def test_nested_dicts(self):
         self.assert_all_refuse(
@@ -114,6 +114,12 @@ class Limits(TestCase):
     def test_nesting_that_python_allows(self):
         data = forge.checkpoint(b"]" * 1000 + SCALAR + b"a" * 1000, bytes(4))
         for command, result in self.run_each(data).items():
+            self.assertEqual(result.returncode, 0, f"{command}: {result.stderr}")
+
+    def test_a_chain_of_objects_that_python_allows(self):
+        link = b"h\0)\x81}" + forge.text("next")
+        body = b"cm\nNode\nq\x000" + link * 3000 + SCALAR + b"sb" * 3000
+        for command, result in self.run_each(forge.checkpoint(body, bytes(4))).items():
             self.assertEqual(result.returncode, 0, f"{command}: {result.stderr}")
 
     def test_pickle_size(self):
