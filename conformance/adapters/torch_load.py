@@ -32,7 +32,11 @@ def row_of(tensor: torch.Tensor) -> dict:
 
 
 def quantized_parts(tensor: torch.Tensor) -> dict[str, torch.Tensor]:
-    if tensor.qscheme() == torch.per_tensor_affine:
+    try:
+        scheme = tensor.qscheme()
+    except RuntimeError:  # It got its dtype from view(), and has no quantiser.
+        return {}
+    if scheme == torch.per_tensor_affine:
         scale = torch.tensor(tensor.q_scale(), dtype=torch.float64)
         zero_point = torch.tensor(tensor.q_zero_point())
     else:

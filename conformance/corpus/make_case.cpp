@@ -11,6 +11,7 @@
 #include "conformance/support/sha256.h"
 #include "reference/io/file.h"
 #include "reference/load.h"
+#include "reference/object/walk.h"
 #include "reference/support/text.h"
 #include "reference/torch/value_reader.h"
 #include "reference/torch/values.h"
@@ -20,6 +21,8 @@ namespace {
 
 constexpr uint64_t kLongestHex = 2048;
 constexpr uint64_t kLargestDescribed = uint64_t{256} * 1024;
+// JSON parsers recurse, and Python's stops near 1,000 levels. An object takes up to three.
+constexpr size_t kDeepestDescribed = 300;
 
 ExpectedTensor values_of(const Graph& graph, const Tensor& tensor, StorageCache& cache) {
   ExpectedTensor row{.dtype = std::string(to_string(tensor.dtype)), .shape = tensor.size};
@@ -88,8 +91,10 @@ void add_details(MadeCase& made, const Checkpoint& checkpoint, const BlobPtr& fi
     made.item.fault = "torch.load fails on it: " + failure->message;
   }
   made.item.weights_only = judgement.weights_only;
-  if (is_small(checkpoint, *file) && !checkpoint.omission)
+  if (is_small(checkpoint, *file) && !checkpoint.omission &&
+      nesting_of(checkpoint.graph, checkpoint.root) <= kDeepestDescribed) {
     made.answer.description = description::dump(checkpoint);
+  }
 }
 
 }  // namespace

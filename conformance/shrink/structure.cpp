@@ -59,6 +59,16 @@ void flatten(Sample& sample) {
     sample.checkpoint.root = graph.dict(std::move(entries));
 }
 
+// The slots from `at` down, for as long as each holds just one value.
+std::vector<size_t> chain_beneath(const std::vector<Slot>& slots, size_t at) {
+  std::vector<size_t> chain;
+  for (auto inner = inner_slots(slots, at); inner.size() == 1;
+       inner = inner_slots(slots, chain.back())) {
+    chain.push_back(inner.front());
+  }
+  return chain;
+}
+
 std::vector<Move> unnesting_moves(const Sample& base) {
   const Graph& graph = base.checkpoint.graph;
   const std::vector<Slot> slots = slots_of(base.checkpoint);
@@ -70,16 +80,28 @@ std::vector<Move> unnesting_moves(const Sample& base) {
                            edited.dict({{edited.str(plain_name(0)), sample.checkpoint.root}});
                      }});
   }
+  std::vector<size_t> uses(graph.size());
+  for (const Slot& slot : slots) ++uses[slot.value.id];
+  const auto offer = [&](size_t at, size_t inner) {
+    const Ref outer = slots[at].value;
+    const Ref content = slots[inner].value;
+    if (at == 0 && !is_dictionary(graph, content)) return;
+    // Taking a link out of a cycle could leave one that Python cannot build.
+    if (uses[outer.id] > 1 && std::ranges::count(reachable(graph, content), outer) != 0) return;
+    moves.push_back({{Trait::Nesting, "take the value out of " + noun_for(graph, outer)},
+                     [=](Sample& sample) { replace_everywhere(sample, outer, content); }});
+  };
+  size_t chain_end = 0;
   for (size_t i = 0; i < slots.size(); ++i) {
     const std::vector<size_t> inner = inner_slots(slots, i);
     if ((i != 0 && !slots[i].takes_anything()) || inner.size() != 1) continue;
-    const Ref outer = slots[i].value;
-    const Ref content = slots[inner.front()].value;
-    if (i == 0 && !is_dictionary(graph, content)) continue;
-    // Taking a link out of a cycle could leave one that Python cannot build.
-    if (std::ranges::count(reachable(graph, content), outer) != 0) continue;
-    moves.push_back({{Trait::Nesting, "take the value out of " + noun_for(graph, outer)},
-                     [=](Sample& sample) { replace_everywhere(sample, outer, content); }});
+    if (i > chain_end) {
+      // Link by link, a long chain would take as many tries as it has links.
+      const std::vector<size_t> chain = chain_beneath(slots, i);
+      for (size_t links = chain.size() / 2; links >= kFewValues; links /= 2) offer(i, chain[links]);
+      chain_end = chain.back();
+    }
+    offer(i, inner.front());
   }
   return moves;
 }

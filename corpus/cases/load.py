@@ -47,6 +47,7 @@ PER_CHANNEL = (
     f"torch.quantize_per_channel({MATRIX}, torch.tensor([0.5, 0.25]).double(), "
     "torch.tensor([1, 2]), 0, torch.qint8)"
 )
+OF_FLOATS = PER_CHANNEL.replace(".double()", "").replace("[1, 2]", "[1., 2.]")
 SCALES = "EMPTY_LIST; MARK; BINFLOAT 0.5; BINFLOAT 0.25; APPENDS"
 POINTS = "EMPTY_LIST; MARK; BININT1 1; BININT1 2; APPENDS"
 
@@ -58,6 +59,7 @@ def quantised(
     scales: str = SCALES,
     points: str = POINTS,
     axis: int = 0,
+    value: str = PER_CHANNEL,
     **more: str,
 ) -> None:
     """The scales and zero points are lists, as early releases wrote them."""
@@ -69,15 +71,15 @@ def quantised(
     )
     edit = value_is(assembly, last_key="4")
     features = f"{UNUSUAL} rezipped"  # The records of the scales and zero points stay, unused.
-    topic.carried(
-        name, PER_CHANNEL, catches, edit, rules="tensor.quantized", features=features, **more
-    )
+    topic.carried(name, value, catches, edit, rules="tensor.quantized", features=features, **more)
 
 
 quantised("scales-as-lists", "Expects the scales and zero points of a channel to be tensors.")
 quantised(
     "scales-as-lists-with-float-zero-points",
-    "Expects zero points in a list to be integers.",
+    "Takes zero points in a list for integers, whatever the scheme.",
+    fault="The scheme is one that torch.load takes and torch.save never writes.",
+    value=OF_FLOATS,
     scheme="per_channel_affine_float_qparams",
     points="EMPTY_LIST; MARK; BINFLOAT 1.0; BINFLOAT 2.0; APPENDS",
     control="scales-as-lists",

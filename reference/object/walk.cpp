@@ -160,6 +160,7 @@ struct Reacher {
   std::vector<bool> seen = std::vector<bool>(graph.size());
   std::vector<Ref> found;
   size_t depth = 0;
+  size_t deepest = 0;
 
   void reach(Ref ref) {
     graph.kind(ref);  // Throws for a Ref that is none of this graph's.
@@ -167,6 +168,7 @@ struct Reacher {
     seen[ref.id] = true;
     found.push_back(ref);
     const NestingGuard guard(depth);
+    deepest = std::max(deepest, depth);
     for_each_link(graph, ref, [this](const Link& link) { reach(link.child); });
   }
 };
@@ -183,6 +185,12 @@ std::vector<Ref> reachable(const Graph& graph, Ref root) {
   Reacher reacher{graph};
   reacher.reach(root);
   return std::move(reacher.found);
+}
+
+size_t nesting_of(const Graph& graph, Ref root) {
+  Reacher reacher{graph};
+  reacher.reach(root);
+  return reacher.deepest;
 }
 
 std::string path_to(const Graph& graph, Ref root, Ref target) {

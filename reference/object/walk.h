@@ -13,6 +13,9 @@ std::vector<Ref> children(const Graph& graph, Ref ref);
 // Each object that `root` leads to, once, in the order of a save. Throws past limits::kNesting.
 std::vector<Ref> reachable(const Graph& graph, Ref root);
 
+// The most levels of objects inside objects that a save meets.
+size_t nesting_of(const Graph& graph, Ref root);
+
 // One line for a message: "'weight'", "dict of 3", "float32 tensor (2, 3)".
 std::string summary(const Graph& graph, Ref ref);
 

@@ -84,8 +84,11 @@ void check_optional_parts(const Graph& graph, const Tensor& tensor) {
 }
 
 // Before torch 1.5 the values were a list.
-bool has_one_per_channel(const Graph& graph, Ref values, int64_t channels) {
-  if (const auto* list = graph.get_if<List>(values)) return std::ssize(list->items) == channels;
+bool has_one_per_channel(const Graph& graph, Ref values, Kind in_list, int64_t channels) {
+  if (const auto* list = graph.get_if<List>(values)) {
+    const auto fits = [&](Ref item) { return graph.kind(item) == in_list; };
+    return std::ssize(list->items) == channels && std::ranges::all_of(list->items, fits);
+  }
   const auto* tensor = graph.get_if<Tensor>(unwrap_tensor(graph, values));
   return tensor != nullptr && !is_quantized(tensor->dtype) && tensor->size == Dims{channels};
 }
@@ -105,9 +108,11 @@ void check_quantizer(const Graph& graph, const Tensor& tensor) {
   }
   require(*axis >= 0 && *axis < std::ssize(tensor.size),
           "the channel axis is not one of the tensor's");
-  require(has_one_per_channel(graph, scale, tensor.size[*axis]) &&
-              has_one_per_channel(graph, zero_point, tensor.size[*axis]),
+  require(has_one_per_channel(graph, scale, Kind::Float, tensor.size[*axis]) &&
+              has_one_per_channel(graph, zero_point, Kind::Int, tensor.size[*axis]),
           "there must be one scale and one zero point for each channel");
+  require((graph.kind(scale) == Kind::List) == (graph.kind(zero_point) == Kind::List),
+          "only one of the scales and the zero points is a list");
 }
 
 }  // namespace

@@ -239,12 +239,16 @@ void Rebuilder::rebuild_qtensor(Ref ref, Arguments& args) {
   Tensor tensor = rebuild_tensor(args);
   Arguments params = arguments(args.tuple("a quantiser"), "the quantiser", "tensor.quantized");
   const Ref scheme = params.any("a scheme");
-  const bool per_channel = graph_.is_global(scheme, "torch", "per_channel_affine") ||
-                           graph_.is_global(scheme, "torch", "per_channel_affine_float_qparams");
+  const bool of_floats = graph_.is_global(scheme, "torch", "per_channel_affine_float_qparams");
+  const bool per_channel = of_floats || graph_.is_global(scheme, "torch", "per_channel_affine");
   if (!per_channel && !graph_.is_global(scheme, "torch", "per_tensor_affine")) {
     params.refuse("an affine scheme");
   }
   tensor.quantizer = {params.any("a scale"), params.any("a zero point")};
+  // The scheme is not kept. It decides the dtype only of lists, and torch never wrote those with
+  // it.
+  if (of_floats && graph_.kind(tensor.quantizer->zero_point) == Kind::List)
+    params.refuse("a tensor");
   if (per_channel) tensor.quantizer->axis = params.integer("an axis");
   params.finish();
   tensor.requires_grad = args.boolean("requires_grad");

@@ -21,13 +21,26 @@ Expected row_of(const Path& path, std::string_view part, DType dtype, const Dims
   return {path, std::string(part), dtype, shape, std::move(digest), std::move(bytes)};
 }
 
-// A part is a tensor, or one number that stands for a tensor of rank 0.
+template <class Number>
+std::string bytes_of_numbers(const Graph& graph, const std::vector<Ref>& numbers) {
+  std::string bytes;
+  for (const Ref ref : numbers) {
+    const auto& number = graph.get<Number>(ref).value;
+    bytes.append(reinterpret_cast<const char*>(&number), sizeof(number));
+  }
+  return bytes;
+}
+
+// A part is a tensor. A number stands for one of rank 0, and a list of them for one of rank 1.
 Expected part_row(const Graph& graph, const Path& path, std::string_view part, Ref value) {
-  const auto scalar = [&](DType dtype, auto number) {
-    return row_of(path, part, dtype, {}, {reinterpret_cast<const char*>(&number), sizeof(number)});
+  const auto numbers = [&](const std::vector<Ref>& all, const Dims& shape) {
+    const bool real = all.empty() ? part == "scale" : graph.kind(all[0]) == Kind::Float;
+    return real ? row_of(path, part, DType::Float64, shape, bytes_of_numbers<Float>(graph, all))
+                : row_of(path, part, DType::Int64, shape, bytes_of_numbers<Int>(graph, all));
   };
-  if (const auto* real = graph.get_if<Float>(value)) return scalar(DType::Float64, real->value);
-  if (const auto* whole = graph.get_if<Int>(value)) return scalar(DType::Int64, whole->value);
+  if (const auto* list = graph.get_if<List>(value))
+    return numbers(list->items, {std::ssize(list->items)});
+  if (!unwrap_tensor(graph, value)) return numbers({value}, {});
   Expected row = tensor_row(graph, path, graph.get<Tensor>(unwrap_tensor(graph, value)));
   row.part = part;
   return row;
