@@ -2,6 +2,7 @@
 channels: [conda-forge, nodefaults]
 dependencies:
   - cxx-compiler=2.0.0
+  - sysroot_linux-64=2.28 # The oldest glibc that the packages run on. A newer one also asks for x86-64-v2.
   - cmake=4.4
   - ninja=1.13
   - benchmark=1.9
