@@ -62,6 +62,15 @@ Checkpoint load_file(const BlobPtr& file, const LoadOptions& options, LoadReport
   }
 }
 
+// Stands for the size of a file that was unzipped.
+uint64_t record_bytes(const Input& folder) {
+  uint64_t bytes = 0;
+  if (folder.archive) {
+    for (const Record& record : folder.archive->records()) bytes += record.data->size();
+  }
+  return bytes;
+}
+
 bool is_folder(const std::filesystem::path& path) {
   std::error_code reported_by_open;
   return std::filesystem::is_directory(path, reported_by_open);
@@ -76,7 +85,9 @@ Checkpoint load(const std::filesystem::path& path, const LoadOptions& options) {
     LoadReport unwanted;
     LoadReport& report = options.report != nullptr ? *options.report : unwanted;
     report = {};
-    return load_repaired(repaired(open_input(path, options.repair), options.repair), report);
+    Input input = repaired(open_input(path, options.repair), options.repair);
+    report.file_bytes = record_bytes(input);
+    return load_repaired(std::move(input), report);
   });
 }
 

@@ -8,6 +8,7 @@
 #include "conformance/check/mappable.h"
 #include "conformance/check/weights_only/torch_load.h"
 #include "conformance/trace/locate.h"
+#include "reference/io/stack.h"
 #include "reference/load.h"
 #include "reference/support/limits.h"
 
@@ -90,7 +91,11 @@ std::future<Prediction> start_prediction(const BlobPtr& file, std::string_view n
                                          const LoadReport& report) {
   const bool is_long = report.pickle && report.pickle->size() > limits::kMiB;
   const auto how = is_long ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  return std::async(how, [&file, name] { return weights_only::predict(file, name); });
+  return std::async(how, [&file, name, limits = LimitScope::current()] {
+    const LimitScope scope(limits);
+    guard_stack();
+    return weights_only::predict(file, name);
+  });
 }
 
 void add_prediction(Prediction prediction, Judgement& judgement) {

@@ -20,7 +20,7 @@ set_source_files_properties(command.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(PTSPEC_TESTS)
-  foreach(name awkward limits manual output progress)
+  foreach(name awkward limit_option limits manual output progress)
     ptspec_python_test(tests/${name}_test.py)
   endforeach()
   ptspec_python_test(tests/awkward_samples_test.py LABELS samples)

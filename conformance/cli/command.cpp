@@ -4,6 +4,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "conformance/cli/large_stack.h"
+#include "conformance/support/limit_options.h"
 #include "reference/support/error.h"
 
 namespace ptspec::cli {
@@ -49,6 +51,16 @@ Command& Command::flag(const std::string& name, bool& value, const std::string& 
 }
 
 void Command::action(std::function<int()> run) {
+  const auto settings = std::make_shared<std::vector<std::string>>();
+  option("--limit", "NAME=N", *settings,
+         "Change a limit on what a file may cost; N may be 'none'. The names are " + limit_names());
+  action_without_limits([settings, run = std::move(run)] {
+    const LimitScope scope(parse_limit_options(*settings));
+    return on_large_stack(run);
+  });
+}
+
+void Command::action_without_limits(std::function<int()> run) {
   app_.callback([&chosen = chosen_, run = std::move(run)] { chosen = run; });
 }
 

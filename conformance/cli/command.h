@@ -37,8 +37,10 @@ class Command {
                   const std::string& help, Need need = Need::Optional);
   Command& flag(const std::string& name, bool& value, const std::string& help);
 
-  // What to do when this command is chosen. It gives the exit code, or throws Error.
+  // What to do when this command is chosen. It gives the exit code, or throws Error. The first
+  // adds the option --limit, and the second is for a command that reads no checkpoint.
   void action(std::function<int()> run);
+  void action_without_limits(std::function<int()> run);
 
   // Parses the command line and runs the chosen command.
   static int main(int argc, char** argv, void (*define)(Command& ptspec));

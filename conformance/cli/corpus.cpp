@@ -92,7 +92,7 @@ void add_corpus_list(Command& parent) {
   options->filter.add_to(command);
   command.flag("--large", options->large, "Also the cases over 4 GiB, which are made on demand")
       .flag("--features", options->features, "List the feature tags instead")
-      .action([options] { return list_cases(*options); });
+      .action_without_limits([options] { return list_cases(*options); });
 }
 
 }  // namespace

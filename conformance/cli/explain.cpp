@@ -160,7 +160,7 @@ void add_explain(Command& ptspec) {
       .option("name", "RULE|CASE", *name,
               "A rule of SPEC.md or a case of the corpus; without one, list the rules")
       .option("--corpus", "FOLDER", *folder, "Look for the case in this corpus", Need::NotEmpty)
-      .action([name, folder] { return run_explain(*name, *folder); });
+      .action_without_limits([name, folder] { return run_explain(*name, *folder); });
 }
 
 }  // namespace ptspec::cli

@@ -8,11 +8,13 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <iterator>
 #include <thread>
 
 #include "conformance/cli/progress.h"
 #include "conformance/corpus/locate.h"
 #include "conformance/runner/adapter/lines.h"
+#include "conformance/support/limit_options.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 
@@ -164,6 +166,8 @@ Implementation ImplementationOptions::implementation(const corpus::Corpus& corpu
     implementation.long_lived = true;
     implementation.command.emplace_back("--long-lived");
     if (declared_.gives_objects) implementation.command.emplace_back("--objects");
+    std::ranges::copy(limit_options(LimitScope::current()),
+                      std::back_inserter(implementation.command));
   }
   implementation.timeout = timeout_;
   if (timeout_ && !(*timeout_ > 0 && *timeout_ <= kLongestSeconds)) {

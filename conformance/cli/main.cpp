@@ -5,7 +5,6 @@
 #include "conformance/cli/commands.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/signals.h"
-#include "reference/io/stack.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 
@@ -42,7 +41,6 @@ int fail(const char* message, int code) {
 
 int run(int argc, char** argv) {
   try {
-    guard_stack();
     protect_output_from_signals();
     const FileProgress progress;
     const int code = Command::main(argc, argv, define_commands);

@@ -36,7 +36,7 @@ void add_report(Command& ptspec) {
                   "ptspec report mine.json torch.json --html report.html")
       .option("reports", "JSON", options->files, "Files from 'validate --json'", Need::Required)
       .option("--html", "FILE", options->html, "Write one HTML page in place of Markdown")
-      .action([options] { return run_report(*options); });
+      .action_without_limits([options] { return run_report(*options); });
 }
 
 }  // namespace ptspec::cli

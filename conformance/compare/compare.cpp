@@ -50,12 +50,14 @@ std::string show_global(const Global& global) {
 
 }  // namespace
 
-Comparer::Comparer(const Graph& a, const Graph& b, Sameness sameness)
-    : a_(Graph::on_top_of(a)),
-      b_(Graph::on_top_of(b)),
+Comparer::Comparer(const Checkpoint& a, const Checkpoint& b, Sameness sameness)
+    : a_(Graph::on_top_of(a.graph)),
+      b_(Graph::on_top_of(b.graph)),
       sameness_(sameness),
-      steps_left_(4 * limits::path_steps(a.size() + b.size())),
-      most_bytes_(limits::expanded_bytes(std::max(stored_bytes(a), stored_bytes(b)))) {}
+      steps_left_(4 * kPathLimit.value_or(limits::path_steps(a_.size() + b_.size()))),
+      most_bytes_(kExpansionLimit.value_or(
+          limits::expanded_bytes(std::max(stored_bytes(a.graph), stored_bytes(b.graph)),
+                                 std::max(a.file_bytes, b.file_bytes)))) {}
 
 bool Comparer::same(Ref a, Ref b) {
   spend(1);
@@ -217,7 +219,7 @@ bool Comparer::under(std::string_view edge) {
 
 void Comparer::spend(uint64_t steps) {
   if (steps > steps_left_)
-    throw Error::limit("shared objects give more pairs to compare than the limit");
+    throw kPathLimit.passed("shared objects give more pairs to compare than the limit");
   steps_left_ -= steps;
 }
 
@@ -227,7 +229,7 @@ std::string to_string(const ValueDifference& difference) {
 
 std::optional<ValueDifference> compare(const Checkpoint& a, const Checkpoint& b,
                                        Sameness sameness) {
-  Comparer comparer(a.graph, b.graph, sameness);
+  Comparer comparer(a, b, sameness);
   if (!comparer.same(a.root, b.root)) return comparer.difference();
   if (!a.omission && !b.omission) return std::nullopt;
   const Finding& unknown = a.omission ? *a.omission : *b.omission;

@@ -34,7 +34,7 @@ std::optional<ValueDifference> Comparer::measure(Ref a, Ref b) {
 TensorDifferences compare_tensors(const Checkpoint& a, const Checkpoint& b) {
   const std::vector<std::pair<Path, Ref>> in_b = tensors_by_path(b);
   std::map<Path, Ref> unpaired(in_b.begin(), in_b.end());
-  Comparer comparer(a.graph, b.graph, Sameness::Values);
+  Comparer comparer(a, b, Sameness::Values);
   std::map<std::pair<Ref, Ref>, std::optional<ValueDifference>> measured;  // For tied weights.
   TensorDifferences found;
   for (const auto& [path, tensor] : tensors_by_path(a)) {

@@ -4,6 +4,7 @@
 #include "conformance/compare/comparer.h"
 #include "conformance/support/element_text.h"
 #include "reference/support/error.h"
+#include "reference/support/limits.h"
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/extent.h"
@@ -143,7 +144,7 @@ bool Comparer::same_quantizer(const Tensor& a, const Tensor& b) {
 void Comparer::spend_bytes(uint64_t count) {
   bytes_spent_ = saturating_sum(bytes_spent_, count);
   if (bytes_spent_ <= most_bytes_) return;
-  throw Error::limit(
+  throw kExpansionLimit.passed(
       fmt::format("the tensors expand past the limit of {} bytes of elements", most_bytes_));
 }
 

@@ -16,7 +16,7 @@ namespace ptspec {
 // the walk unwinds.
 class Comparer {
  public:
-  Comparer(const Graph& a, const Graph& b, Sameness sameness);
+  Comparer(const Checkpoint& a, const Checkpoint& b, Sameness sameness);
 
   bool same(Ref a, Ref b);
   const ValueDifference& difference() const { return difference_; }

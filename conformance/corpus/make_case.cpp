@@ -52,7 +52,7 @@ Answer rows_of(const Checkpoint& checkpoint) {
   for (const FoundTensor& found : all.rows) {
     if (values.try_emplace(found.dense).second) distinct.push_back(found.dense);
   }
-  check_expansion(all.graph, distinct);
+  check_expansion(all.graph, distinct, checkpoint.file_bytes);
   StorageCache cache;
   for (const Tensor* tensor : distinct) values[tensor] = values_of(all.graph, *tensor, cache);
 

@@ -254,8 +254,9 @@ TEST(Description, IsBoundedInDepth) {
   const auto nested = [](size_t depth) {
     return std::string(depth, '[') + std::string(depth, ']');
   };
-  expect_lossless(with_value(nested(limits::kNesting)));
-  EXPECT_THAT(value_refusal(nested(limits::kNesting + 1)), HasSubstr("nest"));
+  const LimitScope scope({.nesting = 1000});
+  expect_lossless(with_value(nested(1000)));
+  EXPECT_THAT(value_refusal(nested(1001)), HasSubstr("Limits::nesting"));
   EXPECT_THAT(value_refusal(nested(1'000'000)), HasSubstr("nest"));
 }
 

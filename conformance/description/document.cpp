@@ -18,9 +18,6 @@
 namespace ptspec::description {
 namespace {
 
-// An object takes up to three levels of JSON, and a few tokens.
-constexpr size_t kJsonDepth = 3 * limits::kNesting + 8;
-constexpr uint64_t kJsonTokens = 2 * limits::kMostObjects;
 constexpr uint64_t kShortestBulk = 256;
 constexpr std::string_view kSeparators = " \t\r\n,:";
 
@@ -140,11 +137,16 @@ class TokenBuilder {
   }
 
  private:
+  // An object takes a few.
+  uint64_t most_tokens_ =
+      std::min<uint64_t>(2 * kValueLimit.value_or(limits::kMostObjects), UINT32_MAX - 1);
+
   uint32_t count() const { return static_cast<uint32_t>(document_.tokens.size()); }
 
   bool add(Token token) {
-    if (count() >= kJsonTokens) {
-      throw Error::limit(fmt::format("more than {} JSON values", kJsonTokens), here());
+    if (count() >= most_tokens_) {
+      throw kValueLimit.passed(
+          fmt::format("there are more JSON values than the limit of {}", most_tokens_), here());
     }
     token.offset = std::exchange(last_end_, cursor_.position);
     token.next = count() + 1;
@@ -154,10 +156,6 @@ class TokenBuilder {
 
   bool add_text(JsonType type, std::string_view text) {
     const uint64_t start = document_.texts.size();
-    if (start + text.size() > limits::kPickleBytes) {
-      throw Error::limit(fmt::format("more than {} bytes of strings", limits::kPickleBytes),
-                         here());
-    }
     document_.texts += text;
     return add({.type = type,
                 .oversized = type == JsonType::Integer,
@@ -166,8 +164,10 @@ class TokenBuilder {
   }
 
   bool open(JsonType type) {
-    if (open_.size() >= kJsonDepth) {
-      throw Error::limit(fmt::format("nested more than {} objects deep", limits::kNesting), here());
+    // An object takes up to three levels of JSON.
+    if (open_.size() >= 3 * most_nesting() + 8) {
+      throw kNestingLimit.passed(fmt::format("nested more than {} objects deep", most_nesting()),
+                                 here());
     }
     open_.push_back(count());
     add({.type = type});

@@ -36,7 +36,7 @@ class ElementReader {
 
   Elements read(const Json& values) {
     for (Json first = values; !is_element(first);) {
-      if (result_.shape.size() == limits::kRank) values.fail("the arrays nest too deeply");
+      if (result_.shape.size() == most_rank()) values.fail("the arrays nest too deeply");
       const std::vector<Json> items = first.items();
       result_.shape.push_back(static_cast<int64_t>(items.size()));
       if (items.empty()) break;

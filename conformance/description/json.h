@@ -48,7 +48,7 @@ class Json {
     try {
       return action();
     } catch (const Error& error) {
-      fail(error.finding().message);
+      fail(error.kind() == Error::Kind::Limit ? error.finding().text() : error.finding().message);
     }
   }
 

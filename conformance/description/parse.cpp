@@ -10,6 +10,7 @@
 #include "conformance/description/read_storage.h"
 #include "conformance/description/reader.h"
 #include "reference/io/file.h"
+#include "reference/io/stack.h"
 #include "reference/support/limits.h"
 
 namespace ptspec::description {
@@ -108,6 +109,7 @@ bool has_head_of_dump(const Json& top, const Profile& profile) {
 }
 
 Checkpoint read_checkpoint(const BlobPtr& file) {
+  guard_stack();
   Document document(file);
   const Json top(document, 0);
   check_top_level(top);
@@ -116,7 +118,8 @@ Checkpoint read_checkpoint(const BlobPtr& file) {
   Reader reader(checkpoint.graph, has_head_of_dump(top, checkpoint.profile));
   if (const auto storages = top.find("storages")) {
     std::optional<uint64_t> zeros_left;
-    if (checkpoint.profile.skip_data) zeros_left = kSkipped + limits::inflated_bytes(file->size());
+    if (checkpoint.profile.skip_data)
+      zeros_left = kInflationLimit.value_or(kSkipped + limits::inflated_bytes(file->size()));
     read_storages(reader, *storages, zeros_left);
   }
   if (const auto globals = top.find("globals")) read_globals(reader, *globals);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "conformance/description/elements.h"
+#include "reference/support/limits.h"
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"
 
@@ -33,7 +34,11 @@ BlobPtr zeros_for(const Json& object, std::optional<uint64_t>& zeros_left) {
   const auto bytes = static_cast<uint64_t>(size->integer());
   if (bytes == 0) return zero_blob(0);
   if (!zeros_left) object.fail("this storage has no data; 'ptspec dump --data' includes it");
-  if (bytes > *zeros_left) size->fail("the storages without data are past the limit on their size");
+  if (bytes > *zeros_left) {
+    size->blame([] {
+      throw kInflationLimit.passed("the storages without data are past the limit on their size");
+    });
+  }
   *zeros_left -= bytes;
   return zero_blob(bytes);
 }

@@ -28,8 +28,7 @@ int64_t read_count(const Json& json) {
 Dims read_dims(const Json& array, int64_t (*read)(const Json&) = read_count) {
   Dims dims;
   for (const Json& item : array.items()) dims.push_back(read(item));
-  if (dims.size() > limits::kRank)
-    array.fail(fmt::format("more than {} dimensions", limits::kRank));
+  array.blame([&] { check_rank(dims.size()); });
   return dims;
 }
 

@@ -37,7 +37,7 @@ const Form& form_of(const Json& object) {
 
 Ref Reader::value(const Json& json) {
   // Only the guard's own refusal is caught here: an error from further in has its place already.
-  if (depth_ >= limits::kNesting) json.blame(NestingGuard::refuse);
+  json.blame([&] { NestingGuard::check(depth_); });
   const NestingGuard guard(depth_);
   switch (json.type()) {
     case JsonType::Null:
@@ -140,9 +140,8 @@ Ref Reader::resolve(const Json& object) {
     id.fail(fmt::format("no value before this one has the id {}", repr(id_text(id))));
   }
   // Pickle shares no int, so a save writes all its bytes at each use.
-  if (const auto* big = graph.get_if<BigInt>(found->second)) repeated_bytes_ += big->bytes.size();
-  if (repeated_bytes_ > limits::kObjects) {
-    id.fail(fmt::format("refs repeat integers past the limit of {} bytes", limits::kObjects));
+  if (const auto* big = graph.get_if<BigInt>(found->second)) {
+    id.blame([&] { repeats_.spend(big->bytes.size()); });
   }
   return found->second;
 }

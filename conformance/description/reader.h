@@ -12,6 +12,7 @@
 #include "conformance/support/python_keys.h"
 #include "reference/object/graph.h"
 #include "reference/pickle/hashable.h"
+#include "reference/support/limits.h"
 
 namespace ptspec::description {
 
@@ -53,7 +54,7 @@ class Reader {
   std::unordered_map<std::string, Ref> ids_;
   std::unordered_map<std::string, Ref> storages_;
   std::unordered_map<std::string, Ref> short_bytes_;
-  uint64_t repeated_bytes_ = 0;
+  Budget repeats_;
   size_t depth_ = 0;
 };
 

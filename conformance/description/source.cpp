@@ -32,7 +32,7 @@ class HexBlob final : public Blob {
 };
 
 BlobPtr transcode_utf16(const Blob& file, bool big_endian) {
-  if (file.size() > limits::kPickleBytes) {
+  if (file.size() > 2048 * limits::kMiB) {
     throw Error::limit("a description this long must be UTF-8, not UTF-16");
   }
   std::string bytes = file.read_all();

@@ -110,10 +110,10 @@ class TreeBuilder {
   // Two bytes can repeat a tensor of any rank, or a key of any length.
   void spend(uint64_t cost) {
     spent_ += cost;
-    const uint64_t most = 4 * limits::path_steps(graph_.size());
+    const uint64_t most = 4 * kPathLimit.value_or(limits::path_steps(graph_.size()));
     if (spent_ <= most) return;
-    throw Error::limit(fmt::format("shared objects give a larger tree than the limit of {} entries",
-                                   most / kCostOfNode));
+    throw kPathLimit.passed(fmt::format(
+        "shared objects give a larger tree than the limit of {} entries", most / kCostOfNode));
   }
 
   void name_node(Node& node, const PathStep& step) {

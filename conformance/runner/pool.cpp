@@ -6,6 +6,9 @@
 #include <thread>
 #include <vector>
 
+#include "reference/io/stack.h"
+#include "reference/support/limits.h"
+
 namespace ptspec::runner {
 
 size_t run_tasks(const Implementation& implementation, const Pace& pace, size_t count,
@@ -22,7 +25,9 @@ size_t run_tasks(const Implementation& implementation, const Pace& pace, size_t 
     return !pace.time_limit ||
            Clock::now() - start < std::chrono::duration<double>(*pace.time_limit);
   };
-  const auto work = [&] {
+  const auto work = [&, limits = LimitScope::current()] {
+    const LimitScope scope(limits);
+    guard_stack();
     try {
       Adapter adapter(implementation);
       std::unique_lock lock(mutex);

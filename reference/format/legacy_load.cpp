@@ -31,6 +31,7 @@ class LegacyLoader {
     report_.pickle_file_offset = report_.pickle_start = position_;
     const pickle::Unpickled object = loader_.unpickle(*file_, position_, report_.file_bytes);
     position_ = object.end;
+    checkpoint_.file_bytes = report_.file_bytes;
     checkpoint_.root = object.root;
     if (object.omission) checkpoint_.omission = object.omission;
     read_storages();

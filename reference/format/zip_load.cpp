@@ -39,6 +39,7 @@ class ZipLoader {
 
     const pickle::Unpickled pickle =
         in_pickle([&] { return loader_.unpickle(*report_.pickle, 0, report_.file_bytes); });
+    checkpoint_.file_bytes = report_.file_bytes;
     checkpoint_.root = pickle.root;
     checkpoint_.omission = pickle.omission;
     for (const WantedStorage& wanted : loader_.storages()) load_tensor(wanted);
@@ -57,10 +58,7 @@ class ZipLoader {
   void open_pickle() {
     const Record* record = archive_.find("data.pkl");
     if (record == nullptr) throw Error::invalid("record.pickle", "the archive has no data.pkl");
-    if (record->data->size() > limits::kPickleBytes) {
-      throw Error::limit(fmt::format("the pickle is past the limit of {} MiB",
-                                     limits::kPickleBytes / limits::kMiB));
-    }
+    check_pickle_size(record->data->size());
     report_.pickle = record->data;
     if (!record->compressed) report_.pickle_file_offset = record->data_offset;
     record->data->verify();

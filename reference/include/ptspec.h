@@ -7,6 +7,7 @@
 #include "reference/object/integer.h"
 #include "reference/object/walk.h"
 #include "reference/save.h"
+#include "reference/support/limits.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/numpy.h"
 #include "reference/torch/tensors.h"

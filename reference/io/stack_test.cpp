@@ -43,5 +43,17 @@ TEST(SmallStack, RefusesDeepNestingAndTakesShallow) {
   });
 }
 
+TEST(LimitScope, HoldsOnItsOwnThreadUntilItEnds) {
+  const BlobPtr file = memory_blob(save_to_string(nested_lists(40)));
+  const auto loads = [&] { EXPECT_NO_THROW(load(file)); };
+  {
+    const LimitScope scope({.nesting = 30});
+    EXPECT_THAT(message_of([&] { load(file); }),
+                testing::HasSubstr("limit of 30 levels; raise it with Limits::nesting"));
+    on_a_small_stack(loads);
+  }
+  loads();
+}
+
 }  // namespace
 }  // namespace ptspec

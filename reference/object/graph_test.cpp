@@ -120,8 +120,9 @@ TEST(Walk, VisitsEachObjectOnceAndNamesTheWayToIt) {
 TEST(Walk, RefusesNestingPastTheLimit) {
   Graph graph;
   Ref root = Graph::none();
-  for (size_t i = 1; i < limits::kNesting; ++i) root = graph.list({root});
-  EXPECT_EQ(reachable(graph, root).size(), limits::kNesting);
+  const LimitScope scope({.nesting = 1000});
+  for (size_t i = 1; i < 1000; ++i) root = graph.list({root});
+  EXPECT_EQ(reachable(graph, root).size(), 1000U);
   EXPECT_THAT(path_to(graph, root, Graph::none()), testing::EndsWith("[0]..."));
   EXPECT_THAT(message_of([&] { reachable(graph, graph.list({root})); }), HasSubstr("nested"));
 }

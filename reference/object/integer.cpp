@@ -53,9 +53,11 @@ void negate(std::string& bytes) {
   bytes.resize(width);
 }
 
-[[noreturn]] void refuse_digits() {
-  throw Error::limit("an integer is past the limit of " + std::to_string(limits::kDecimalDigits) +
-                     " decimal digits");
+void check_digits(size_t count) {
+  const uint64_t most = kDigitLimit.value_or(limits::kDecimalDigits);
+  if (count <= most) return;
+  throw kDigitLimit.passed("an integer is past the limit of " + std::to_string(most) +
+                           " decimal digits");
 }
 
 }  // namespace
@@ -76,12 +78,12 @@ std::string to_decimal(const Graph& graph, Ref integer) {
   if (const auto* small = graph.get_if<Int>(integer)) return std::to_string(small->value);
   std::string bytes = graph.get<BigInt>(integer).bytes;
   // Every byte is worth more than two digits.
-  if (bytes.size() * 2 > limits::kDecimalDigits) refuse_digits();
+  check_digits(bytes.size() * 2);
   const bool negative = is_negative(bytes);
   if (negative) negate(bytes);
   std::string text;
   while (!bytes.empty()) text += static_cast<char>('0' + divide(bytes, 10));
-  if (text.size() > limits::kDecimalDigits) refuse_digits();
+  check_digits(text.size());
   if (negative) text += '-';
   std::reverse(text.begin(), text.end());
   return text;
@@ -91,7 +93,7 @@ std::optional<Ref> from_decimal(Graph& graph, std::string_view text) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
   if (text.empty() || text.find_first_not_of("0123456789") != text.npos) return std::nullopt;
-  if (text.size() > limits::kDecimalDigits) refuse_digits();
+  check_digits(text.size());
   std::string bytes;
   for (const char digit : text) multiply_add(bytes, 10, digit - '0');
   bytes += '\0';  // Room for the sign.

@@ -64,11 +64,7 @@ void Scanner::refill(uint64_t count) {
                              : "the pickle ends inside the argument of this opcode",
                          {instruction_start_});
   }
-  if (position_ + count - start_ > limits::kPickleBytes) {
-    throw Error::limit(
-        fmt::format("the pickle is past the limit of {} MiB", limits::kPickleBytes / limits::kMiB),
-        {instruction_start_});
-  }
+  check_pickle_size(position_ + count - start_, {instruction_start_});
   constexpr uint64_t kReadAhead = uint64_t{64} * 1024;
   window_.resize(std::min(std::max(count, kReadAhead), remaining()));
   window_start_ = position_;

@@ -113,7 +113,8 @@ Input open_tarred_records(Members members, RepairLog& log) {
 Input unwrap_file(const BlobPtr& file, Repair repair, const MakeScratch& make_scratch) {
   RepairLog log{repair};
   BlobPtr inner = file;
-  for (size_t wrappers = 0; wrappers <= limits::kWrappers; ++wrappers) {
+  const uint64_t most = kWrapperLimit.value_or(limits::kWrappers);
+  for (size_t wrappers = 0; wrappers <= most; ++wrappers) {
     inner = skip_pickles(inner, log);
     const FileFormat format = format_of(*inner);
     if (format == FileFormat::Legacy) return {.legacy = inner, .findings = std::move(log.findings)};
@@ -134,8 +135,8 @@ Input unwrap_file(const BlobPtr& file, Repair repair, const MakeScratch& make_sc
     }
     inner = only_checkpoint_among(std::move(members), zipped ? "ZIP" : "tar", log);
   }
-  throw Error::limit(fmt::format("archives are wrapped in each other past the limit of {} levels",
-                                 limits::kWrappers));
+  throw kWrapperLimit.passed(
+      fmt::format("archives are wrapped in each other past the limit of {} levels", most));
 }
 
 Input unwrap_folder(const std::function<Members()>& list, Repair repair) {

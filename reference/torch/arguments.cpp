@@ -75,9 +75,7 @@ Dims Arguments::dims(std::string_view what) {
   const auto* list = graph_.get_if<List>(ref);
   if (tuple == nullptr && list == nullptr) refuse(what);
   const std::vector<Ref>& items = tuple != nullptr ? tuple->items : list->items;
-  if (items.size() > limits::kRank) {
-    throw Error::limit(fmt::format("the tensor's rank is past the limit of {}", limits::kRank));
-  }
+  check_rank(items.size());
   dims_copied_ += items.size();
   Dims dims;
   dims.reserve(items.size());

@@ -22,9 +22,7 @@ void check_geometry(const Tensor& tensor) {
     throw Error::invalid("tensor.strides", fmt::format("the tensor has {} sizes but {} strides",
                                                        tensor.size.size(), tensor.stride.size()));
   }
-  if (tensor.size.size() > limits::kRank) {
-    throw Error::limit(fmt::format("the tensor's rank is past the limit of {}", limits::kRank));
-  }
+  check_rank(tensor.size.size());
   if (any_negative(tensor.size)) throw Error::invalid("tensor.strides", "a size is negative");
   if (any_negative(tensor.stride)) throw Error::invalid("tensor.strides", "a stride is negative");
   if (tensor.offset < 0) throw Error::invalid("tensor.offset", "the storage offset is negative");

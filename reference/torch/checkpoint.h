@@ -16,6 +16,8 @@ struct Checkpoint {
   // Set by a load if the file does something that the graph cannot say. A save would lose that, and
   // so refuses while this is set.
   std::optional<Finding> omission = {};
+  // The size of the file that it was loaded from. Limits grow with that.
+  uint64_t file_bytes = 0;
 };
 
 }  // namespace ptspec

@@ -8,7 +8,7 @@ namespace {
 
 void lift_size(Graph& graph, Ref ref, const std::vector<Ref>& args) {
   const auto* tuple = graph.get_if<Tuple>(args[0]);
-  if (args.size() != 1 || tuple == nullptr || tuple->items.size() > limits::kRank) return;
+  if (args.size() != 1 || tuple == nullptr || tuple->items.size() > most_rank()) return;
   Size size;
   for (const Ref item : tuple->items) {
     const auto* dim = graph.get_if<Int>(item);

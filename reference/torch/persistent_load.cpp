@@ -57,7 +57,7 @@ std::string id_key(const Graph& graph, Ref ref) {
 
 pickle::Unpickled PersistentLoader::unpickle(const Blob& source, uint64_t start,
                                              uint64_t file_bytes) {
-  const Budget budget(limits::objects(std::min(source.size(), file_bytes)));
+  const Budget budget(std::min(source.size(), file_bytes));
   pickle::Unpickled unpickled = pickle::unpickle(
       graph_, source, start, [this](Ref pid) { return persistent_load(pid); }, budget);
   // Only one string of a text can be the interned one, and one that recurs has the better claim.

@@ -112,7 +112,7 @@ class CallRunner {
   const Checkpoint& checkpoint_;
   Graph& graph_;
   const pickle::History& history_;
-  Rebuilder rebuilder_{graph_, history_};
+  Rebuilder rebuilder_{graph_, history_, Budget(checkpoint_.file_bytes)};
   ContainerCalls containers_{graph_, history_};
   std::set<Ref> unknown_;
   std::vector<Finding> findings_;

@@ -14,7 +14,8 @@ namespace ptspec {
 // is the inverse of a part of reduce.cpp: it replaces the call `ref` by a node, or leaves it alone.
 class Rebuilder {
  public:
-  Rebuilder(Graph& graph, const pickle::History& history) : graph_(graph), history_(history) {}
+  Rebuilder(Graph& graph, const pickle::History& history, Budget budget)
+      : graph_(graph), history_(history), budget_(budget) {}
 
   void run(const pickle::History::Call& call, const RebuildFunction& function);
   void setstate(const pickle::History::Call& call);

@@ -27,7 +27,7 @@ class TensorFinder {
         scope_(scope),
         node_of_(graph.size(), kNoNode),
         tables_(graph.size()),
-        budget_(limits::path_steps(graph.size())) {
+        most_steps_(kPathLimit.value_or(limits::path_steps(graph.size()))) {
     graph.kind(root);  // Throws for a Ref that is none of this graph's.
     add_node(root);
     for (uint32_t i = 0; i < nodes_.size(); ++i) expand(i);
@@ -222,11 +222,11 @@ class TensorFinder {
   }
 
   void spend(uint64_t steps) {
-    if (steps > budget_) {
-      throw Error::limit("shared objects give more paths than the limit of " +
-                         std::to_string(limits::path_steps(graph_.size())) + " steps");
+    if (steps > most_steps_ - steps_) {
+      throw kPathLimit.passed("the paths to the tensors are past the limit of " +
+                              std::to_string(most_steps_) + " steps");
     }
-    budget_ -= steps;
+    steps_ += steps;
   }
 
   const Graph& graph_;
@@ -239,7 +239,8 @@ class TensorFinder {
   std::deque<Visit> named_queue_;
   std::deque<Visit> unnamed_queue_;
   std::vector<FoundTensor> found_;
-  uint64_t budget_;
+  uint64_t most_steps_;
+  uint64_t steps_ = 0;
 };
 
 bool has_row(const FoundTensor& found) {

@@ -53,9 +53,9 @@ void check_expansion(const Graph& graph, std::span<const Tensor* const> tensors,
       stored += graph.get<Storage>(tensor->storage).data->size();
     expanded = saturating_sum(expanded, logical_size(*tensor));
   }
-  const uint64_t most = limits::expanded_bytes(stored, file_bytes);
+  const uint64_t most = kExpansionLimit.value_or(limits::expanded_bytes(stored, file_bytes));
   if (expanded <= most) return;
-  throw Error::limit(fmt::format(
+  throw kExpansionLimit.passed(fmt::format(
       "the tensors expand {} stored bytes to {} bytes of elements, past the limit of {}", stored,
       expanded, most));
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -13,15 +14,17 @@ namespace ptspec {
 namespace {
 
 // libstdc++ takes its bucket counts from a list of primes, starting where its version says.
-constexpr std::array<size_t, 20> kGcc10Buckets = {
-    13,    29,    59,    127,    257,    541,    1109,    2357,    5087,    10273,
-    20753, 42043, 85229, 172933, 351061, 712697, 1447153, 2938679, 5967347, 12117689};
-constexpr std::array<size_t, 20> kGcc9Buckets = {
-    2,    5,    11,    23,    47,    97,     199,    409,    823,     1741,
-    3739, 7517, 15173, 30727, 62233, 126271, 256279, 520241, 1056323, 2144977};
-constexpr std::array<size_t, 20> kGcc8Buckets = {
-    3,    7,     17,    37,    79,     167,    337,    709,    1493,    3209,
-    6427, 12983, 26267, 53201, 107897, 218971, 444487, 902483, 1832561, 3721303};
+constexpr std::array<size_t, 22> kGcc10Buckets = {
+    13,    29,    59,     127,    257,    541,     1109,    2357,    5087,     10273,    20753,
+    42043, 85229, 172933, 351061, 712697, 1447153, 2938679, 5967347, 12117689, 24607243, 49969847};
+constexpr std::array<size_t, 24> kGcc9Buckets = {
+    2,      5,      11,      23,      47,      97,      199,      409,
+    823,    1741,   3739,    7517,    15173,   30727,   62233,    126271,
+    256279, 520241, 1056323, 2144977, 4355707, 8844859, 17961079, 36473443};
+constexpr std::array<size_t, 23> kGcc8Buckets = {
+    3,      7,      17,      37,      79,      167,      337,     709,
+    1493,   3209,   6427,    12983,   26267,   53201,    107897,  218971,
+    444487, 902483, 1832561, 3721303, 7556579, 15345007, 31160981};
 
 size_t prime_from(size_t number) {
   for (;; ++number) {
@@ -34,9 +37,9 @@ size_t prime_from(size_t number) {
 size_t next_bucket_count(Host host, size_t count) {
   if (host == Host::MacOS) return prime_from(std::max<size_t>(2, 2 * count + 1));
   if (host == Host::Windows) return count < 512 ? std::max<size_t>(8, 8 * count) : 2 * count;
-  const auto& counts = host == Host::LinuxGcc8   ? kGcc8Buckets
-                       : host == Host::LinuxGcc9 ? kGcc9Buckets
-                                                 : kGcc10Buckets;
+  std::span<const size_t> counts = kGcc10Buckets;
+  if (host == Host::LinuxGcc9) counts = kGcc9Buckets;
+  if (host == Host::LinuxGcc8) counts = kGcc8Buckets;
   const auto next = std::upper_bound(counts.begin(), counts.end(), count);
   if (next == counts.end()) throw Error::limit("too many records for a serialization id");
   return *next;

@@ -58,7 +58,7 @@ struct Composite {
 // The objects of one load. It is far lighter than a Graph, which keeps what this may forget.
 class Heap {
  public:
-  explicit Heap(uint64_t file_bytes) : budget_(limits::objects(file_bytes)) {}
+  explicit Heap(uint64_t file_bytes) : budget_(file_bytes) {}
 
   Ref add(Value value);
   Ref add_text(Type type, std::string_view text);

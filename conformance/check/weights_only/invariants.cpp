@@ -24,7 +24,9 @@ void require_nested(bool holds, const char* fault) {
 class InvariantChecker {
  public:
   InvariantChecker(Heap& heap, uint64_t file_bytes, bool big_endian)
-      : heap_(heap), bytes_left_(limits::expanded_bytes(file_bytes) / 4), big_endian_(big_endian) {}
+      : heap_(heap),
+        bytes_left_(kExpansionLimit.value_or(limits::expanded_bytes(file_bytes)) / 4),
+        big_endian_(big_endian) {}
 
   void check(const Composite& tensor) {
     if (tensor.layout == "nested") return check_nested(tensor.parts);
@@ -58,7 +60,8 @@ class InvariantChecker {
     const StorageState& storage = heap_.storage(state.storage);
     require_sparse(storage.data != nullptr, "the indices have no data");
     if (count > bytes_left_ / sizeof(int64_t)) {
-      throw Error::limit("the indices of sparse tensors are past the limit on expanded bytes");
+      throw kExpansionLimit.passed(
+          "the indices of sparse tensors are past the limit on expanded bytes");
     }
     bytes_left_ -= count * sizeof(int64_t);
     Graph graph;

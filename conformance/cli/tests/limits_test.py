@@ -77,7 +77,10 @@ class Limits(TestCase):
 
     def assert_refusal(self, command, result, pattern):
         self.assertEqual(result.returncode, 1, f"{command}: {result.stderr}")
-        self.assertRegex(result.stderr + result.stdout[:2000], pattern, command)
+        text = result.stderr + result.stdout[:2000]
+        self.assertRegex(text, pattern, command)
+        if "limit of" in text:
+            self.assertRegex(text, r"--limit [a-z-]+=none", command)
 
     def assert_all_refuse(self, pattern, data=None):
         for command, result in self.run_each(data).items():
@@ -97,11 +100,11 @@ class Limits(TestCase):
         self.assert_all_refuse("nested.*limit", forge.checkpoint(b"N" + b"\x85" * 1_000_000))
 
     def test_nested_lists(self):
-        self.assert_all_refuse("nested.*limit", forge.checkpoint(b"]" * 7500 + b"a" * 7499))
+        self.assert_all_refuse("nested.*limit", forge.checkpoint(b"]" * 65_000 + b"a" * 64_999))
 
     def test_nested_dicts(self):
         self.assert_all_refuse(
-            "nested.*limit", forge.checkpoint(b"}N" * 50_000 + b"N" + b"s" * 50_000)
+            "nested.*limit", forge.checkpoint(b"}N" * 70_000 + b"N" + b"s" * 70_000)
         )
 
     def test_nested_calls(self):
@@ -116,15 +119,17 @@ class Limits(TestCase):
         for command, result in self.run_each(data).items():
             self.assertEqual(result.returncode, 0, f"{command}: {result.stderr}")
 
-    def test_a_chain_of_objects_that_python_allows(self):
+    def test_ten_times_the_chain_of_objects_that_python_allows(self):
         link = b"h\0)\x81}" + forge.text("next")
-        body = b"cm\nNode\nq\x000" + link * 3000 + SCALAR + b"sb" * 3000
+        body = b"cm\nNode\nq\x000" + link * 30_000 + SCALAR + b"sb" * 30_000
         for command, result in self.run_each(forge.checkpoint(body, bytes(4))).items():
             self.assertEqual(result.returncode, 0, f"{command}: {result.stderr}")
 
     def test_pickle_size(self):
-        self.write_archive((b"data.pkl", b"\x80\x02N.", 2049 * MIB, 2049 * MIB))
-        self.assert_all_refuse("limit")
+        with open(self.scratch / "in.pt", "wb") as file:
+            file.write(forge.LEGACY_HEADER + b"\x80\x04\x8e" + struct.pack("<Q", 21_000 * MIB))
+            file.truncate(22_000 * MIB)
+        self.assert_all_refuse("pickle.*limit")
 
     def test_many_objects(self):
         data = forge.checkpoint(b"](" + b"]" * 17_000_000 + b"e", method=ZIP_DEFLATED)
@@ -148,7 +153,7 @@ class Limits(TestCase):
 
     def test_record_count(self):
         local, central = headers(b"m/data.pkl", 0, 0, 0)
-        count = 10_000_001
+        count = 12_000_001
         with open(self.scratch / "in.pt", "wb") as file:
             file.write(local + central)
             file.seek(len(local) + len(central) * count)

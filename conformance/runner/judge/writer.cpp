@@ -47,7 +47,7 @@ Outcome compare_flat(const Checkpoint& expected, const Checkpoint& written) {
   for (const FoundTensor& found : list_tensors(written.graph, written.root)) {
     tensors.push_back(found.dense);
   }
-  check_expansion(written.graph, tensors);
+  check_expansion(written.graph, tensors, written.file_bytes);
   std::vector<Row> rows;
   for (Expected& row : dense_rows(written)) {
     for (PathElement& step : row.path) step.text = comparable(step.text);
