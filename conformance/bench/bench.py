@@ -3,109 +3,139 @@
 from __future__ import annotations
 
 import argparse
-import filecmp
 import os
 import platform
 import re
-import sys
 import tempfile
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Dict, Tuple
+from typing import Callable, Dict, Iterator, Sequence, Tuple
 
 from conformance.bench.measure import Cost, Meter
+from conformance.bench.trial import Subject, Trial
 
 Costs = Dict[str, Cost]
 Row = Tuple[str, str, str, bool]  # The work, the target, what was measured, and whether it is met.
 
-TINY_BYTES = 16
+MIB = 1 << 20
 MOST_MIB = 64
 MOST_GROWTH = 12
+MOST_OVER_DATA = 3
 MOST_VALIDATE_SECONDS = 5
 MOST_OVER_PLAIN_WRITE = 1.15
-
-
-def measure_once(meter: Meter, folder: Path, shape: tuple[int, int], with_torch: bool) -> Costs:
-    """Each output is removed outside the timing, since freeing a large file takes time too."""
-    file, other = folder / "bench.pt", folder / "other" / "bench.pt"
-    other.parent.mkdir(exist_ok=True)
-
-    def same_file(cost: Cost) -> Cost:
-        if not filecmp.cmp(file, other, shallow=False):
-            sys.exit("the two sides wrote different files, so they did not do the same work")
-        other.unlink()
-        return cost
-
-    costs = {"save": meter.library("save", file, *shape), "check": meter.command("check", file)}
-    costs["rewrite"] = same_file(meter.command("rewrite", file, "-o", other))
-    if with_torch:
-        costs["torch save"] = same_file(meter.torch("save", other, *shape))
-        costs["torch check"] = meter.torch("load", file)
-        costs["torch rewrite"] = meter.torch("rewrite", file, other)
-        other.unlink()
-    file.unlink()
-    costs["write"] = meter.library("write", file, *shape)
-    file.unlink()
-    return costs
-
-
-def best_of(rounds: list[Costs]) -> Costs:
-    return {work: min(costs[work] for costs in rounds) for work in rounds[0]}
+READING = ("check", "tensors", "rewrite")
+TORCHS_WORK = {"check": "load", "inspect": "load"}
 
 
 def shown(cost: Cost) -> str:
-    return f"{cost.seconds:.2f} s, {cost.mib:.0f} MiB"
+    return f"{cost.seconds:.{2 if cost.seconds >= 0.1 else 3}f} s, {cost.mib:,.0f} MiB"
 
 
-def against_torch(what: str, costs: Costs, work: str, times: float, small: bool = False) -> Row:
-    ours, theirs = costs[work], costs[f"torch {work}"]
-    speed = theirs.seconds / ours.seconds
-    target = f"{times:g} times as fast as torch" + (f", in under {MOST_MIB} MiB" if small else "")
-    memory = f"{ours.mib / max(theirs.mib, 1):.2f} of its memory"
-    measured = f"**{speed:.1f}** times, {memory} ({shown(ours)} against {shown(theirs)})"
-    return what, target, measured, speed >= times and (not small or ours.mib < MOST_MIB)
+def compared(costs: Costs, work: str, side: str) -> tuple[float, float, str]:
+    """How many times as fast we are, our share of the other side's memory, and both in words."""
+    ours, theirs = costs[work], costs[f"{side} {TORCHS_WORK.get(work, work)}"]
+    speed, memory = theirs.seconds / ours.seconds, ours.mib / max(theirs.mib, 1)
+    figures = f"({shown(ours)} against {shown(theirs)})"
+    return speed, memory, f"**{speed:.1f}** times as fast, **{memory:.2f}** of the memory {figures}"
 
 
-def against_plain_write(what: str, costs: Costs) -> Row:
-    plain = costs["write"].seconds
+def against_python(subject: Subject, costs: Costs) -> Iterator[Row]:
+    for work in READING:
+        speed, memory, measured = compared(costs, work, "python")
+        yield f"`{work}`", "a Python process", measured, speed >= 1 and memory <= 1
+    for work, command in (("dump", "dump --data"), ("write", "write")):
+        if work in costs:
+            ratio = costs[work].mib * MIB / subject.size
+            measured = f"**{ratio:.2f}** times the data ({shown(costs[work])})"
+            target = f"{MOST_OVER_DATA} times the data in memory"
+            yield f"`{command}`", target, measured, ratio <= MOST_OVER_DATA
+
+
+def of_tiny_tensors(_subject: Subject, costs: Costs) -> Iterator[Row]:
+    for work, times in (("save", 10), ("check", 15), ("rewrite", 15)):
+        speed, memory, measured = compared(costs, work, "torch")
+        target = f"{times} times torch's calls, in less memory"
+        yield f"`{work}`", target, measured, speed >= times and memory < 1
+
+
+def of_large_tensor(_subject: Subject, costs: Costs) -> Iterator[Row]:
+    plain = costs["plain write"].seconds
     ours, theirs = costs["save"].seconds / plain, costs["torch save"].seconds / plain
-    measured = f"**{ours:.2f}** times ({shown(costs['save'])}); torch {theirs:.2f} times"
-    target = f"within {MOST_OVER_PLAIN_WRITE} times a plain write"
-    return what, target, measured, ours <= MOST_OVER_PLAIN_WRITE
+    measured = f"**{ours:.2f}** times the time ({shown(costs['save'])}); torch {theirs:.2f} times"
+    target = f"{MOST_OVER_PLAIN_WRITE} times a plain write"
+    yield "`save`", target, measured, ours <= MOST_OVER_PLAIN_WRITE
+    for work in ("check", "rewrite"):
+        speed, _, measured = compared(costs, work, "torch")
+        target = f"1.5 times torch's calls, in {MOST_MIB} MiB"
+        yield f"`{work}`", target, measured, speed >= 1.5 and costs[work].mib < MOST_MIB
 
 
-def growth(what: str, tenth: Costs, whole: Costs) -> Row:
-    ratios = {w: whole[w].seconds / tenth[w].seconds for w in ("save", "check", "rewrite")}
-    measured = ", ".join(f"{work} **{ratio:.1f}**" for work, ratio in ratios.items())
-    target = f"at most {MOST_GROWTH} times the time"
-    return what, target, measured, max(ratios.values()) <= MOST_GROWTH
+def of_model(_subject: Subject, costs: Costs) -> Iterator[Row]:
+    speed, _, measured = compared(costs, "inspect", "torch")
+    yield "`inspect`", "50 times torch's call", measured, speed > 50
 
 
-def table(meter: Meter, folder: Path, options: argparse.Namespace) -> list[Row]:
-    def measure(tensors: int, bytes_each: int, with_torch: bool = False) -> Costs:
-        print(f"measuring {tensors:,} x {bytes_each:,} bytes", file=sys.stderr)
-        shape = (tensors, bytes_each // 4 * 4)
-        rounds = range(options.rounds)
-        return best_of([measure_once(meter, folder, shape, with_torch) for _ in rounds])
+def growth(works: Sequence[str], tenth: Costs, whole: Costs) -> Row:
+    seconds = max(whole[work].seconds / tenth[work].seconds for work in works)
+    memory = max(whole[work].mib / max(tenth[work].mib, 1) for work in works)
+    measured = f"at most **{seconds:.1f}** times the time and **{memory:.1f}** times the memory"
+    met = max(seconds, memory) <= MOST_GROWTH
+    return "from a tenth", f"{MOST_GROWTH} times either", measured, met
 
-    count, size = options.tensors, options.mib << 20
-    many, large = measure(count, TINY_BYTES, True), measure(1, size, True)
-    validate = min(meter.command("validate") for _ in range(options.rounds)).seconds
+
+@dataclass(frozen=True)
+class Benchmark:
+    subject: Subject
+    works: Sequence[str] = READING
+    judge: Callable[[Subject, Costs], Iterator[Row]] = against_python
+
+
+def benchmarks(tensors: int = 100_000, mib: int = 1024) -> list[Benchmark]:
+    described, saved = (*READING, "dump", "write"), ("save", "check", "rewrite")
+    array = Subject("array", "A numpy array of {mib}, at protocol 2", 1024 * MIB, in_objects=True)
+    tiny = Subject("tiny", "{count} tiny tensors in a state dict", tensors, how="default")
+    large = Subject("large", "One tensor of {mib}", mib * MIB, how="default")
+    model = Subject("model", "1,000 tensors, of {mib} in all", 4096 * MIB, how="default")
     return [
-        against_torch(f"save {count:,} tiny tensors", many, "save", 10),
-        against_torch("`check` that file", many, "check", 10),
-        against_torch("`rewrite` it", many, "rewrite", 10),
-        against_plain_write(f"save {options.mib:,} MiB, with CRCs", large),
-        against_torch("`check` that file", large, "check", 1.5, small=True),
-        against_torch("`rewrite` it", large, "rewrite", 1.5, small=True),
-        growth("ten times the tensors", measure(count // 10, TINY_BYTES), many),
-        growth("ten times the bytes", measure(1, size // 10), large),
-        (
-            "`validate`, the whole corpus",
-            f"under {MOST_VALIDATE_SECONDS} s",
-            f"**{validate:.1f}** s",
-            validate < MOST_VALIDATE_SECONDS,
-        ),
+        Benchmark(Subject("tokens", "{count} token ids in lists", 20_000_000)),
+        Benchmark(Subject("rows", "{count} rows of one tensor, as a list", 700_000)),
+        Benchmark(Subject("tensors", "{count} small tensors", 1_000_000)),
+        Benchmark(Subject("chain", "A chain of {count} objects", 1_100, in_objects=True)),
+        Benchmark(Subject("views", "A mask and `unfold` windows that expand to {mib}", 2048 * MIB)),
+        Benchmark(Subject("columns", "The 128 columns of a matrix of {mib}", 200 * MIB)),
+        Benchmark(Subject("transposed", "A transposed matrix of {mib}", 1024 * MIB)),
+        Benchmark(array, described),
+        Benchmark(Subject("bytes", "{mib} of bytes, at protocol 4", 1024 * MIB, 4), described),
+        Benchmark(Subject("text", "A string of {mib}", 256 * MIB), described),
+        Benchmark(tiny, saved, of_tiny_tensors),
+        Benchmark(large, saved, of_large_tensor),
+        Benchmark(model, ("inspect",), of_model),
     ]
+
+
+def print_rows(title: object, rows: list[Row]) -> None:
+    for place, (work, target, measured, met) in enumerate(rows):
+        cells = [title if place == 0 else "", work, target, measured, "yes" if met else "**no**"]
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def measure(meter: Meter, folder: Path, benchmark: Benchmark, options: argparse.Namespace) -> None:
+    def costs_of(subject: Subject, with_torch: bool) -> Costs:
+        trial = Trial(meter, folder, subject)
+        for _ in range(options.rounds):
+            trial.run(benchmark.works, with_torch)
+        return trial.costs
+
+    subject = replace(benchmark.subject, size=max(round(benchmark.subject.size * options.scale), 10))
+    whole = costs_of(subject, with_torch=True)
+    tenth = costs_of(replace(subject, size=subject.size // 10), with_torch=False)
+    print_rows(subject, [*benchmark.judge(subject, whole), growth(benchmark.works, tenth, whole)])
+
+
+def measure_validate(meter: Meter, rounds: int) -> None:
+    seconds = min(meter.command("validate") for _ in range(rounds)).seconds
+    target, met = f"{MOST_VALIDATE_SECONDS} s", seconds < MOST_VALIDATE_SECONDS
+    print_rows("The whole corpus", [("`validate`", target, f"**{seconds:.1f}** s", met)])
 
 
 def machine() -> str:
@@ -116,29 +146,40 @@ def machine() -> str:
 
 def parse_options() -> argparse.Namespace:
     memory = Path("/dev/shm")
+    names = [*(benchmark.subject.name for benchmark in benchmarks()), "corpus"]
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("--bin", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--rounds", type=int, default=3, help="keep the best of so many runs")
+    parser.add_argument(
+        "--only", nargs="+", choices=names, default=names, metavar="NAME", help=", ".join(names)
+    )
+    parser.add_argument("--scale", type=float, default=1, help="multiply every size by this")
+    parser.add_argument("--rounds", type=int, default=1, help="keep the best of so many runs")
     parser.add_argument("--tensors", type=int, default=100_000, help="how many tiny tensors")
     parser.add_argument("--mib", type=int, default=1024, help="the size of the large tensor")
     parser.add_argument(
         "--folder",
         type=Path,
         default=memory if memory.is_dir() else None,
-        help="where to write, with room for twice the large tensor; by default in memory",
+        help="where to write, with room for 5 GiB; by default in memory",
     )
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.rounds < 1 or not options.scale >= 0.001:
+        parser.error("--rounds must be at least 1, and --scale at least 0.001")
+    return options
 
 
 def main() -> None:
     options = parse_options()
-    meter = Meter(options.bin)
+    print("| Saved object | Work | Target | Measured | Met |\n|---|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory(prefix="ptspec-bench-", dir=options.folder) as folder:
-        rows = table(meter, Path(folder), options)
-    print(f"torch {meter.torch_version}, {machine()}, best of {options.rounds}.\n")
-    print("| Work | Target | Measured | Met |\n|---|---|---|---|")
-    for what, target, measured, met in rows:
-        print(f"| {what} | {target} | {measured} | {'yes' if met else 'no'} |")
+        meter = Meter(options.bin, Path(folder))
+        for benchmark in benchmarks(options.tensors, options.mib):
+            if benchmark.subject.name in options.only:
+                measure(meter, Path(folder), benchmark, options)
+        if "corpus" in options.only:
+            measure_validate(meter, options.rounds)
+    torch = f"torch {meter.torch_version}, " if meter.torch_version else ""
+    print(f"\n{torch}{machine()}, best of {options.rounds}, load {os.getloadavg()[2]:.1f}.")
 
 
 if __name__ == "__main__":

@@ -6,48 +6,48 @@ import json
 import os
 import subprocess
 import sys
-import time
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 
 @dataclass(frozen=True, order=True)
 class Cost:
-    seconds: float
+    seconds: float  # Of the processor, in the program and in the system.
     mib: float
 
 
-def output_of(*command: object) -> str:
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    if result.returncode != 0:
-        sys.exit(f"{command[0]} failed:\n{result.stderr}")
-    return result.stdout
+def run(command: list[object], output: Path) -> Cost:
+    """The whole process, start-up included, and all its memory."""
+    words = list(map(str, command))
+    with output.open("wb") as out, tempfile.TemporaryFile() as errors:
+        with subprocess.Popen(words, stdout=out, stderr=errors) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            errors.seek(0)
+            sys.exit(f"{' '.join(words)} failed:\n{errors.read().decode(errors='replace')}")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 class Meter:
-    def __init__(self, programs: Path) -> None:
+    def __init__(self, programs: Path, folder: Path) -> None:
         self.programs = programs
+        self.output = folder / "output"  # What the last process printed.
         self.torch_version = ""
 
-    def torch(self, *arguments: object) -> Cost:
-        """The call alone, and the growth of peak memory during it."""
-        script = Path(__file__).with_name("torch_side.py")
-        answer = json.loads(output_of(sys.executable, "-B", script, *arguments))
+    def torch(self, *arguments: object) -> tuple[Cost, Cost]:
+        """The whole process; and its calls alone, with the growth of peak memory during them."""
+        side = [sys.executable, "-B", "-m", "conformance.bench.torch_side"]
+        whole = run([*side, *arguments], self.output)
+        answer = json.loads(self.output.read_text())
         self.torch_version = answer["torch"]
-        return Cost(answer["seconds"], answer["kib"] / 1024)
+        return whole, Cost(answer["seconds"], answer["kib"] / 1024)
 
     def library(self, *arguments: object) -> Cost:
-        """Measured as torch is."""
-        text = output_of(self.programs / "ptspec-bench", *arguments, "--benchmark_format=json")
-        answer = json.loads(text)["benchmarks"][0]
-        return Cost(answer["real_time"], answer["growth_kib"] / 1024)
+        """Measured as torch's calls are."""
+        run([self.programs / "ptspec-bench", *arguments, "--benchmark_format=json"], self.output)
+        answer = json.loads(self.output.read_text())["benchmarks"][0]
+        return Cost(answer["cpu_time"], answer["growth_kib"] / 1024)
 
     def command(self, *arguments: object) -> Cost:
-        """The whole process, start-up included, and all its memory."""
-        command = [str(self.programs / "ptspec"), *map(str, arguments)]
-        start = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            sys.exit(f"{' '.join(command)} failed")
-        return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+        return run([self.programs / "ptspec", *arguments], self.output)

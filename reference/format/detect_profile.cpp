@@ -72,7 +72,7 @@ void note_records(ReleaseEvidence& evidence, const Archive& archive) {
   evidence.note(Feature::FormatVersion, holds(".format_version") || holds(".storage_alignment"));
 }
 
-void note_storages(ReleaseEvidence& evidence, const std::vector<WantedStorage>& storages) {
+void note_storages(ReleaseEvidence& evidence, const std::deque<WantedStorage>& storages) {
   for (size_t i = 0; i < storages.size(); ++i) {
     if (storages[i].key != std::to_string(i)) evidence.without(Feature::CountedKeys);
     if (storages[i].second_dtype) evidence.without(Feature::OneDtypePerStorage);

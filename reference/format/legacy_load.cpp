@@ -33,6 +33,7 @@ class LegacyLoader {
     position_ = object.end;
     checkpoint_.file_bytes = report_.file_bytes;
     checkpoint_.root = object.root;
+    report_.drops_values = !object.history.gaps().empty();
     if (object.omission) checkpoint_.omission = object.omission;
     read_storages();
     if (position_ < file_->size()) judge_trailing_bytes();

@@ -33,6 +33,7 @@ struct LoadReport {
   std::vector<size_t> unused_records = {};  // As places in the archive's records.
   WriterEvidence writer = {};
   uint64_t file_bytes = 0;  // Before any inflating; limits go by it.
+  bool drops_values = false;  // The pickle pops something, as in a cycle through a tuple.
 };
 
 }  // namespace ptspec

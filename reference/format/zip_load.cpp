@@ -42,6 +42,7 @@ class ZipLoader {
     checkpoint_.file_bytes = report_.file_bytes;
     checkpoint_.root = pickle.root;
     checkpoint_.omission = pickle.omission;
+    report_.drops_values = !pickle.history.gaps().empty();
     for (const WantedStorage& wanted : loader_.storages()) load_tensor(wanted);
     list_unused_records();
 

@@ -1,19 +1,49 @@
 #include <algorithm>
+#include <utility>
 
 #include "reference/format/zip_checkpoint.h"
 #include "reference/torch/release.h"
 #include "reference/torch/torch_pickler.h"
 #include "reference/zip/writer.h"
+#include "reference/support/limits.h"
 
 namespace ptspec {
 namespace {
 
-void write_pickle(ZipWriter& zip, const Checkpoint& checkpoint, std::string_view bytes) {
-  // The header before the pickle depends on its length, so an observer gets a second run.
-  zip.write_record("data.pkl", bytes, [&](Observer& observer) {
-    NullSink nowhere;
-    TorchPickler(checkpoint, nowhere, &observer).dump_checkpoint();
-  });
+// The header before the pickle depends on its length, so a first run measures it. That run's bytes
+// are kept while they take less memory than the objects do. A longer pickle is mostly long strings,
+// which are quick to write again.
+class FirstRun final : public Sink {
+ public:
+  explicit FirstRun(const Graph& graph) : most_kept_(limits::kMiB + uint64_t{16} * graph.size()) {}
+
+  void write(std::string_view bytes) override {
+    size_ += bytes.size();
+    is_kept() ? kept_.push_back(std::string(bytes)) : kept_.clear();
+  }
+
+  uint64_t size() const { return size_; }
+  bool is_kept() const { return size_ <= most_kept_; }
+
+  void move_to(Sink& sink) {
+    for (const std::string& bytes : std::exchange(kept_, {})) sink.write(bytes);
+  }
+
+ private:
+  uint64_t most_kept_;
+  uint64_t size_ = 0;
+  std::vector<std::string> kept_;
+};
+
+void write_pickle(ZipWriter& zip, const Checkpoint& checkpoint, FirstRun& first) {
+  const auto run = [&](Sink& sink, Observer* observer) {
+    TorchPickler(checkpoint, sink, observer).dump_checkpoint();
+  };
+  NullSink nowhere;
+  zip.write_record(
+      "data.pkl", first.size(),
+      [&](Sink& sink) { first.is_kept() ? first.move_to(sink) : run(sink, nullptr); },
+      [&](Observer& observer) { run(nowhere, &observer); });
 }
 
 void write_storages(ZipWriter& zip, const Profile& profile, std::vector<SavedStorage> storages) {
@@ -51,14 +81,14 @@ void save_zip(const Checkpoint& checkpoint, const std::string& prefix, Sink& sin
   const auto since = [&](Feature feature) { return has(profile.torch, feature); };
 
   // Whatever torch refuses, it refuses here, before the first byte is written.
-  StringSink pickle;
+  FirstRun pickle(checkpoint.graph);
   std::vector<SavedStorage> storages = TorchPickler(checkpoint, pickle, nullptr).dump_checkpoint();
 
   ZipWriter zip(sink, {prefix, profile.alignment, profile.crc, profile.host}, observer);
   if (!since(Feature::VersionThreeLast)) {
     zip.write_record("version", since(Feature::VersionTwo) ? "2\n" : "1\n");
   }
-  write_pickle(zip, checkpoint, pickle.bytes);
+  write_pickle(zip, checkpoint, pickle);
   if (since(Feature::FormatVersion)) {
     zip.write_record(".format_version", "1");
     zip.write_record(".storage_alignment", std::to_string(profile.alignment));

@@ -13,19 +13,6 @@
 namespace ptspec {
 namespace {
 
-template <class T>
-constexpr Kind kKindOf = Kind::None;
-#define PTSPEC_KIND_OF(Name) \
-  template <>                \
-  [[maybe_unused]] constexpr Kind kKindOf<Name> = Kind::Name;
-PTSPEC_KINDS(PTSPEC_KIND_OF)
-#undef PTSPEC_KIND_OF
-
-struct Slot {
-  Kind kind;
-  uint32_t index;
-};
-
 using NameTable = std::map<std::string, Ref, std::less<>>;
 
 Ref find_name(const NameTable& table, std::string_view name) {
@@ -33,46 +20,62 @@ Ref find_name(const NameTable& table, std::string_view name) {
   return found == table.end() ? Ref{} : found->second;
 }
 
-// Out of line, so that the accessors stay small enough to be inlined.
-[[noreturn]] void refuse_absent() {
-  throw Error::usage("an object is absent, or belongs to another graph");
+// Calls `action` with a null pointer to the struct of that kind.
+template <class Action>
+void with_type_of(Kind kind, const Action& action) {
+// NOLINTBEGIN(bugprone-macro-parentheses): Name is a type.
+#define PTSPEC_CASE(Name) \
+  case Kind::Name:        \
+    return action(static_cast<Name*>(nullptr));
+  switch (kind) { PTSPEC_KINDS(PTSPEC_CASE) }
+#undef PTSPEC_CASE
+  // NOLINTEND(bugprone-macro-parentheses)
 }
 
-[[noreturn]] void refuse_kind(Kind expected, Kind found) {
-  throw Error::usage("expected an object of kind " + std::string(to_string(expected)) + ", not " +
-                     std::string(to_string(found)));
-}
-
-}  // namespace
-
-// One deque for each kind keeps an int at 16 bytes, and keeps references valid as the graph grows.
-struct Graph::Arena {
-  const Arena* base = nullptr;
-  uint32_t first_id = 0;
+// What a graph knows of its objects besides their values.
+struct GraphTables {
   size_t kept = 0;  // The objects below this id are never forgotten.
-  std::vector<Slot> slots;
-#define PTSPEC_DEQUE(Name) std::deque<Name>,
-  std::tuple<PTSPEC_KINDS(PTSPEC_DEQUE) std::nullptr_t> values;
-#undef PTSPEC_DEQUE
-
   NameTable interned;
   NameTable own;
   NameTable layouts;
   std::map<std::string, NameTable, std::less<>> globals;
   std::vector<Ref> all_globals;
   std::map<Ref, Effects> effects;
+};
 
-  const Arena& owner(Ref ref) const { return ref.id < first_id ? base->owner(ref) : *this; }
+}  // namespace
+
+// One deque for each kind keeps an int at 17 bytes, and keeps references valid as the graph grows.
+struct Graph::Arena : Index, GraphTables {
+#define PTSPEC_DEQUE(Name) std::deque<Name>,
+  std::tuple<PTSPEC_KINDS(PTSPEC_DEQUE) std::nullptr_t> pools;
+#undef PTSPEC_DEQUE
+
+  Arena() = default;
+  Arena(const Arena& other) : Index(other), GraphTables(other) {
+    for (size_t i = 0; i < kinds.size(); ++i) {
+      with_type_of(kinds[i], [&]<class T>(T* /*type*/) {
+        values[i] = &pool<T>().emplace_back(*static_cast<const T*>(values[i]));
+      });
+    }
+  }
+
+  template <class T>
+  std::deque<T>& pool() {
+    return std::get<std::deque<T>>(pools);
+  }
+
+  const Arena* below() const { return static_cast<const Arena*>(base); }
 
   Ref find(NameTable Arena::* table, std::string_view name) const {
     const Ref ref = find_name(this->*table, name);
-    return ref || base == nullptr ? ref : base->find(table, name);
+    return ref || base == nullptr ? ref : below()->find(table, name);
   }
 
   Ref find_global(std::string_view module, std::string_view name) const {
     const auto names = globals.find(module);
     const Ref ref = names == globals.end() ? Ref{} : find_name(names->second, name);
-    return ref || base == nullptr ? ref : base->find_global(module, name);
+    return ref || base == nullptr ? ref : below()->find_global(module, name);
   }
 
   // The first object with a name becomes the one that the name stands for.
@@ -96,51 +99,46 @@ struct Graph::Arena {
   }
 
   template <class T>
-  Slot store(Ref ref, T value) {
+  T* store(Ref ref, T& value) {
     register_name(ref, value);
-    auto& all = std::get<std::deque<T>>(values);
-    all.push_back(std::move(value));
-    return {kKindOf<T>, static_cast<uint32_t>(all.size() - 1)};
+    return &pool<T>().emplace_back(std::move(value));
   }
 
   void remove_last() {
-// NOLINTBEGIN(bugprone-macro-parentheses): Name is a type.
-#define PTSPEC_REMOVE(Name)                        \
-  case Kind::Name:                                 \
-    std::get<std::deque<Name>>(values).pop_back(); \
-    break;
-    switch (slots.back().kind) { PTSPEC_KINDS(PTSPEC_REMOVE) }
-#undef PTSPEC_REMOVE
-    // NOLINTEND(bugprone-macro-parentheses)
-    slots.pop_back();
+    with_type_of(kinds.back(), [this]<class T>(T* /*type*/) { pool<T>().pop_back(); });
+    kinds.pop_back();
+    values.pop_back();
   }
 
-  Slot& own_slot(Ref ref) {
-    if (ref.id < first_id || ref.id - first_id >= slots.size()) {
+  size_t own_place(Ref ref) const {
+    if (ref.id < first_id || ref.id - first_id >= kinds.size()) {
       throw Error::usage("object " + std::to_string(ref.id) + " is not this graph's to change");
     }
-    return slots[ref.id - first_id];
+    return ref.id - first_id;
   }
 };
 
-Graph::Graph() : arena_(std::make_unique<Arena>()) {
+Graph::Graph() : arena_(std::make_unique<Arena>()), index_(arena_.get()) {
   add(None{});
   add(Bool{false});
   add(Bool{true});
 }
 
-Graph::Graph(const Graph& other) : arena_(std::make_unique<Arena>(*other.arena_)) {}
+Graph::Graph(const Graph& other)
+    : arena_(std::make_unique<Arena>(*other.arena_)), index_(arena_.get()) {}
 Graph::Graph(Graph&& other) noexcept = default;
 Graph::~Graph() = default;
 
 Graph& Graph::operator=(Graph other) noexcept {
   arena_ = std::move(other.arena_);
+  index_ = arena_.get();
   return *this;
 }
 
 Graph Graph::on_top_of(const Graph& base) {
   Graph graph;
-  graph.arena_->slots.clear();
+  graph.arena_->kinds.clear();
+  graph.arena_->values.clear();
   graph.arena_->base = base.arena_.get();
   graph.arena_->first_id = static_cast<uint32_t>(base.size());
   graph.keep_all();
@@ -153,61 +151,47 @@ void Graph::forget_down_to(size_t size) {
 
 void Graph::keep_all() { arena_->kept = size(); }
 
-size_t Graph::size() const { return arena_->first_id + arena_->slots.size(); }
 
-Kind Graph::kind(Ref ref) const {
-  if (ref.id >= size()) refuse_absent();
-  const Arena& owner = arena_->owner(ref);
-  return owner.slots[ref.id - owner.first_id].kind;
+void Graph::refuse_absent() {
+  throw Error::usage("an object is absent, or belongs to another graph");
+}
+
+void Graph::refuse_kind(Ref ref, Kind expected) const {
+  throw Error::usage("expected an object of kind " + std::string(to_string(expected)) + ", not " +
+                     std::string(to_string(kind(ref))));
 }
 
 template <class T>
 Ref Graph::add(T value) {
   const Ref ref{static_cast<uint32_t>(size())};
-  arena_->slots.push_back(arena_->store(ref, std::move(value)));
+  arena_->values.push_back(arena_->store(ref, value));
+  arena_->kinds.push_back(kKindOf<T>);
   return ref;
-}
-
-template <class T>
-const T* Graph::get_if(Ref ref) const {
-  if (ref.id >= size()) return nullptr;
-  const Arena& owner = arena_->owner(ref);
-  const Slot slot = owner.slots[ref.id - owner.first_id];
-  return slot.kind == kKindOf<T> ? &std::get<std::deque<T>>(owner.values)[slot.index] : nullptr;
-}
-
-template <class T>
-const T& Graph::get(Ref ref) const {
-  if (const T* value = get_if<T>(ref)) return *value;
-  refuse_kind(kKindOf<T>, kind(ref));
 }
 
 template <class T>
 T& Graph::edit(Ref ref) {
   get<T>(ref);
-  return std::get<std::deque<T>>(arena_->values)[arena_->own_slot(ref).index];
+  return *static_cast<T*>(arena_->values[arena_->own_place(ref)]);
 }
 
 template <class T>
 void Graph::replace(Ref ref, T value) {
-  Slot& slot = arena_->own_slot(ref);
-  slot = arena_->store(ref, std::move(value));
+  const size_t place = arena_->own_place(ref);
+  arena_->values[place] = arena_->store(ref, value);
+  arena_->kinds[place] = kKindOf<T>;
   keep_all();  // The values no longer lie in the order of their ids.
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Name is a type.
 #define PTSPEC_INSTANTIATE(Name)                       \
   template Ref Graph::add<Name>(Name);                 \
-  template const Name* Graph::get_if<Name>(Ref) const; \
-  template const Name& Graph::get<Name>(Ref) const;    \
   template Name& Graph::edit<Name>(Ref);               \
   template void Graph::replace<Name>(Ref, Name);
 // NOLINTEND(bugprone-macro-parentheses)
 PTSPEC_KINDS(PTSPEC_INSTANTIATE)
 #undef PTSPEC_INSTANTIATE
 
-Ref Graph::none() { return {0}; }
-Ref Graph::boolean(bool value) { return {value ? 2U : 1U}; }
 Ref Graph::integer(int64_t value) { return add(Int{value}); }
 
 Ref Graph::str(std::string text) {
@@ -259,13 +243,13 @@ Ref Graph::find_interned(std::string_view text) const {
 }
 
 const Effects* Graph::effects(Ref ref) const {
-  const std::map<Ref, Effects>& all = arena_->owner(ref).effects;
+  const std::map<Ref, Effects>& all = static_cast<const Arena&>(index_->owner(ref)).effects;
   const auto found = all.find(ref);
   return found == all.end() ? nullptr : &found->second;
 }
 
 Effects& Graph::edit_effects(Ref ref) {
-  arena_->own_slot(ref);
+  arena_->own_place(ref);
   keep_all();
   return arena_->effects[ref];
 }
@@ -274,7 +258,7 @@ void Graph::remove_effects(Ref ref) { arena_->effects.erase(ref); }
 
 std::vector<Ref> Graph::objects_with_effects() const {
   std::vector<Ref> found;
-  for (const Arena* arena = arena_.get(); arena != nullptr; arena = arena->base) {
+  for (const Arena* arena = arena_.get(); arena != nullptr; arena = arena->below()) {
     for (const auto& entry : arena->effects) found.push_back(entry.first);
   }
   return found;
@@ -284,11 +268,6 @@ std::vector<Ref> Graph::globals() const {
   std::vector<Ref> found = arena_->all_globals;
   std::erase_if(found, [this](Ref ref) { return kind(ref) != Kind::Global; });  // It was replaced.
   return found;
-}
-
-bool Graph::is_global(Ref ref, std::string_view module, std::string_view name) const {
-  const auto* global = get_if<Global>(ref);
-  return global != nullptr && global->name == name && global->module == module;
 }
 
 bool Graph::is_ordered_dict(Ref ref) const {

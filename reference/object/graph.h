@@ -29,6 +29,14 @@ enum class Kind : uint8_t { PTSPEC_KINDS(PTSPEC_ENUMERATOR) };
 
 std::string_view to_string(Kind kind);
 
+template <class T>
+inline constexpr Kind kKindOf = Kind::None;
+#define PTSPEC_KIND_OF(Name) \
+  template <>                \
+  inline constexpr Kind kKindOf<Name> = Kind::Name;
+PTSPEC_KINDS(PTSPEC_KIND_OF)
+#undef PTSPEC_KIND_OF
+
 // An arena of Python objects. A Ref stays valid, and so does a reference to a value, while more
 // objects are added. Sharing and cycles are simply the same Ref in several places.
 class Graph {
@@ -48,7 +56,7 @@ class Graph {
   void forget_down_to(size_t size);
   void keep_all();
 
-  size_t size() const;
+  size_t size() const { return index_->first_id + index_->kinds.size(); }
   Kind kind(Ref ref) const;
 
   // T is one of PTSPEC_KINDS.
@@ -64,8 +72,8 @@ class Graph {
   void replace(Ref ref, T value);  // Keeps the identity, so this is how to close a cycle.
 
   // Python never memoises these, so their identity does not matter.
-  static Ref none();
-  static Ref boolean(bool value);
+  static Ref none() { return {0}; }
+  static Ref boolean(bool value) { return {value ? 2U : 1U}; }
   Ref integer(int64_t value);
   Ref floating(double value) { return add(Float{value}); }
 
@@ -99,9 +107,52 @@ class Graph {
   bool is_ordered_dict(Ref ref) const;
 
  private:
+  // Where each object is. Every step of a load or a save looks here, so it is in the header.
+  struct Index {
+    const Index* base = nullptr;
+    uint32_t first_id = 0;
+    std::vector<Kind> kinds;
+    std::vector<void*> values;
+
+    const Index& owner(Ref ref) const {
+      const Index* index = this;
+      while (ref.id < index->first_id) index = index->base;
+      return *index;
+    }
+  };
   struct Arena;
+
+  [[noreturn]] static void refuse_absent();
+  [[noreturn]] void refuse_kind(Ref ref, Kind expected) const;
+
   std::unique_ptr<Arena> arena_;
+  Index* index_;  // The arena's.
 };
+
+inline Kind Graph::kind(Ref ref) const {
+  const Index& owner = index_->owner(ref);
+  if (ref.id - owner.first_id >= owner.kinds.size()) refuse_absent();
+  return owner.kinds[ref.id - owner.first_id];
+}
+
+template <class T>
+inline const T* Graph::get_if(Ref ref) const {
+  const Index& owner = index_->owner(ref);
+  const size_t place = ref.id - owner.first_id;
+  if (place >= owner.kinds.size() || owner.kinds[place] != kKindOf<T>) return nullptr;
+  return static_cast<const T*>(owner.values[place]);
+}
+
+template <class T>
+inline const T& Graph::get(Ref ref) const {
+  if (const T* value = get_if<T>(ref)) return *value;
+  refuse_kind(ref, kKindOf<T>);
+}
+
+inline bool Graph::is_global(Ref ref, std::string_view module, std::string_view name) const {
+  const auto* global = get_if<Global>(ref);
+  return global != nullptr && global->name == name && global->module == module;
+}
 
 // True for '' and chr(0) to chr(255), of which CPython keeps one object each.
 bool is_singleton_text(std::string_view text);

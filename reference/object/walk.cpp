@@ -157,8 +157,8 @@ std::string link_text(const Graph& graph, Ref parent, Ref child) {
 
 struct Reacher {
   const Graph& graph;
+  std::vector<Ref>* found = nullptr;
   std::vector<bool> seen = std::vector<bool>(graph.size());
-  std::vector<Ref> found;
   size_t depth = 0;
   size_t deepest = 0;
 
@@ -166,7 +166,7 @@ struct Reacher {
     graph.kind(ref);  // Throws for a Ref that is none of this graph's.
     if (seen[ref.id]) return;
     seen[ref.id] = true;
-    found.push_back(ref);
+    if (found != nullptr) found->push_back(ref);
     const NestingGuard guard(depth);
     deepest = std::max(deepest, depth);
     for_each_link(graph, ref, [this](const Link& link) { reach(link.child); });
@@ -182,9 +182,9 @@ std::vector<Ref> children(const Graph& graph, Ref ref) {
 }
 
 std::vector<Ref> reachable(const Graph& graph, Ref root) {
-  Reacher reacher{graph};
-  reacher.reach(root);
-  return std::move(reacher.found);
+  std::vector<Ref> found;
+  Reacher{graph, &found}.reach(root);
+  return found;
 }
 
 size_t nesting_of(const Graph& graph, Ref root) {

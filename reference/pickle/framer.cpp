@@ -1,12 +1,13 @@
 #include "reference/pickle/framer.h"
 
 #include "reference/support/endian.h"
+#include "reference/support/text.h"
 
 namespace ptspec::pickle {
 namespace {
 
 constexpr size_t kFrameSizeMin = 4;
-constexpr size_t kFrameSizeTarget = size_t{64} * 1024;
+
 
 std::string opcode_with_length(Op op, uint64_t length) {
   return static_cast<char>(op) + little_endian(length, width(opcode(op).argument));
@@ -24,12 +25,11 @@ void Framer::start_framing() {
 }
 
 // Without framing the same buffer only saves calls to the sink.
-void Framer::commit_frame(bool force) {
-  if (!force && frame_.size() < kFrameSizeTarget) return;
+void Framer::flush() {
   if (framing_ && frame_.size() >= kFrameSizeMin) {
     write_unframed(opcode_write(Op::FRAME, opcode_with_length(Op::FRAME, frame_.size())));
   }
-  sink_.write(frame_);
+  sink_.write(frame_.bytes());
   frame_.clear();
   replay();
 }
@@ -37,31 +37,40 @@ void Framer::commit_frame(bool force) {
 void Framer::write(Op op, uint64_t number, std::optional<uint32_t> memo) {
   const size_t start = frame_.size();
   append(op, number);
-  if (observer_ != nullptr) wrote(opcode_write(op, std::string_view(frame_).substr(start), memo));
+  if (observer_ != nullptr) wrote(opcode_write(op, frame_.bytes().substr(start), memo));
 }
 
 void Framer::write(Op op, std::string_view bytes) {
   const bool is_payload = width(opcode(op).argument) != 0;
   if (is_payload && bytes.size() >= kFrameSizeTarget) {
-    commit_frame(true);
-    write_unframed(opcode_write(op, opcode_with_length(op, bytes.size())));
-    write_unframed({bytes, "data", {}, WriteKind::Data});
-    return;
+    start_large(op, bytes.size());
+    return write_unframed({bytes, "data", {}, WriteKind::Data});
   }
   const size_t start = frame_.size();
   append(op, bytes.size());
-  frame_ += bytes;
-  if (observer_ != nullptr) wrote(opcode_write(op, std::string_view(frame_).substr(start)));
+  frame_.append(bytes);
+  if (observer_ != nullptr) wrote(opcode_write(op, frame_.bytes().substr(start)));
 }
 
-void Framer::append(Op op, uint64_t number) {
-  frame_ += static_cast<char>(op);
-  const Argument argument = opcode(op).argument;
-  const size_t size = width(argument);
-  for (size_t i = 0; i < size; ++i) {
-    const size_t byte = argument == Argument::F64 ? size - 1 - i : i;
-    frame_ += static_cast<char>(number >> (8 * byte));
+void Framer::write_latin1(Op op, std::string_view bytes, uint64_t size) {
+  if (size < kFrameSizeTarget) return write(op, latin1_to_utf8(bytes));
+  start_large(op, size);
+  for (size_t at = 0; at < bytes.size(); at += Blob::kChunk) {
+    write_unframed({latin1_to_utf8(bytes.substr(at, Blob::kChunk)), "data", {}, WriteKind::Data});
   }
+}
+
+inline void Framer::append(Op op, uint64_t number) {
+  const Argument argument = opcode(op).argument;
+  frame_.append_little_endian(static_cast<uint8_t>(op), 1);
+  frame_.append_little_endian(argument == Argument::F64 ? byte_swapped(number) : number,
+                              width(argument));
+}
+
+// A large payload lies between two frames.
+void Framer::start_large(Op op, uint64_t size) {
+  commit_frame(true);
+  write_unframed(opcode_write(op, opcode_with_length(op, size)));
 }
 
 void Framer::write_unframed(const Write& write) {

@@ -9,6 +9,7 @@
 #include "reference/pickle/opcodes.h"
 #include "reference/support/observer.h"
 #include "reference/support/sink.h"
+#include "reference/support/buffer.h"
 
 namespace ptspec::pickle {
 
@@ -23,13 +24,19 @@ class Framer final : private Observer {
   Observer* observer() { return observer_ == nullptr ? nullptr : this; }
 
   void start_framing();
-  void commit_frame(bool force = false);
+  void commit_frame(bool force = false) {
+    if (force || frame_.size() >= kFrameSizeTarget) flush();
+  }
 
   void write(Op op, uint64_t number = 0, std::optional<uint32_t> memo = {});
   // `bytes` is a payload, which gets its length, or the opcode's lines with their newlines.
   void write(Op op, std::string_view bytes);
+  // The payload is latin1_to_utf8(bytes), which has `size` bytes and is made piece by piece.
+  void write_latin1(Op op, std::string_view bytes, uint64_t size);
 
  private:
+  static constexpr size_t kFrameSizeTarget = size_t{64} * 1024;
+
   struct Event {
     bool is_step = false;
     std::string name, text, edge;
@@ -42,13 +49,15 @@ class Framer final : private Observer {
   void wrote(const Write& write) override;
   void replay();
 
+  void flush();
   void append(Op op, uint64_t number);
+  void start_large(Op op, uint64_t size);
   void write_unframed(const Write& write);
 
   Sink& sink_;
   Observer* observer_;
   bool framing_ = false;
-  std::string frame_;
+  Buffer frame_;
   std::vector<Event> held_;
 };
 

@@ -1,5 +1,7 @@
 #include "reference/pickle/lift_builtins.h"
 
+#include <utility>
+
 #include "reference/support/text.h"
 
 namespace ptspec::pickle {
@@ -45,16 +47,20 @@ class BuiltinLifter {
     if (text == nullptr || codec == nullptr || codec->text != "latin1") return;
     const bool singleton = is_singleton_text(text->text);
     if (text->text.empty() || (!singleton && unpickled_.history.is_shared(text_ref))) return;
-    auto data = utf8_to_latin1(text->text);
-    if (!data || !graph_.adopt_as_interned(codec_ref)) return;
+    if (repertoire_of(text->text) > Repertoire::Latin1) return;
+    if (!graph_.adopt_as_interned(codec_ref)) return;
     if (singleton && !graph_.adopt_as_interned(text_ref)) return;
-    graph_.replace(ref, Bytes{std::move(*data)});
+    // Nothing but this call has the text, so the bytes can take its memory.
+    std::string data = singleton ? text->text : std::exchange(graph_.edit<Str>(text_ref).text, {});
+    narrow_to_latin1(data);
+    graph_.replace(ref, Bytes{std::move(data)});
   }
 
   void lift_bytearray(Ref ref, const std::vector<Ref>& args) {
     if (args.empty()) return graph_.replace(ref, ByteArray{});
     const auto* bytes = sole_unshared<Bytes>(args);
-    if (bytes != nullptr && !bytes->data.empty()) graph_.replace(ref, ByteArray{bytes->data});
+    if (bytes == nullptr || bytes->data.empty()) return;
+    graph_.replace(ref, ByteArray{std::exchange(graph_.edit<Bytes>(args[0]).data, {})});
   }
 
   template <class SetType>
@@ -76,13 +82,13 @@ class BuiltinLifter {
 
 void lift_builtins(Graph& graph, const Unpickled& unpickled) {
   const History& history = unpickled.history;
+  BuiltinLifter lifter(graph, unpickled);
   for (const History::Call& call : history.calls()) {
     auto& object = graph.edit<Object>(call.object);
     object.keeps_args =
         history.is_shared(object.args) && !graph.get<Tuple>(object.args).items.empty();
+    lifter.lift(call.object);
   }
-  BuiltinLifter lifter(graph, unpickled);
-  for (const History::Call& call : history.calls()) lifter.lift(call.object);
 }
 
 bool is_bare_call(const Object& object) {

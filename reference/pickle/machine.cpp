@@ -16,12 +16,11 @@ void Stack::push_fetched(Ref value) {
 bool Stack::is_fetched(size_t place) const { return std::ranges::binary_search(fetched_, place); }
 
 void Stack::shrink_to(size_t height) {
-  values_.resize(height);
+  values_.erase(values_.begin() + static_cast<ptrdiff_t>(height), values_.end());
   while (!fetched_.empty() && fetched_.back() >= height) fetched_.pop_back();
 }
 
-void Stack::require(size_t count) const {
-  if (size() >= count) return;
+void Stack::refuse(size_t count) const {
   throw Error::invalid("pickle.stack",
                        fmt::format("the opcode needs {} on the stack, which holds {}{}", count,
                                    size(), has_mark() ? " above the last MARK" : ""));
@@ -60,7 +59,7 @@ void Memo::put(int64_t index, Ref value) {
     counted_[index] = value;
   } else if (index == std::ssize(counted_)) {
     counted_.push_back(value);
-    scattered_.erase(index);
+    if (!scattered_.empty()) scattered_.erase(index);
   } else {
     scattered_[index] = value;
   }

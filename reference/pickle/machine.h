@@ -30,7 +30,10 @@ class Stack {
   bool is_fetched(size_t place) const;
 
  private:
-  void require(size_t count) const;
+  void require(size_t count) const {
+    if (size() < count) refuse(count);
+  }
+  [[noreturn]] void refuse(size_t count) const;
   void shrink_to(size_t height);
 
   std::vector<Ref> values_;

@@ -6,6 +6,7 @@
 
 #include "reference/object/walk.h"
 #include "reference/support/error.h"
+#include "reference/support/text.h"
 
 namespace ptspec::pickle {
 
@@ -54,14 +55,14 @@ void Pickler::save(Ref obj, const Edge& edge, bool save_persistent_id) {
   const NestingGuard guard(depth_);
   if (repeats_) budget_.spend(1);
   framer_.commit_frame();
-  const InStep in = save_step(obj, edge);
+  const InStep in = observer_ == nullptr ? InStep() : save_step(obj, edge);
 
   // The hook comes before the memo, which is why a storage's id is written out at every use.
   if (const Ref pid = save_persistent_id ? persistent_id(obj) : Ref{}) {
     note("persistent_id", "gives ", pid);
     return save_pers(pid);
   }
-  if (effects_due_.erase(obj) != 0) return save_with_effects(obj);
+  if (!effects_due_.empty() && effects_due_.erase(obj) != 0) return save_with_effects(obj);
   if (const auto idx = memo_index(obj)) return get(*idx);
   watch_for_repeats(obj);
   if (const Method method = dispatch(graph_.kind(obj))) return (this->*method)(obj);
@@ -207,6 +208,14 @@ void Pickler::save_call(Ref obj, std::string_view module, std::string_view name,
   save_reduce({graph_.global(module, name), graph_.tuple(std::move(args))}, obj);
 }
 
+// Python's str(data, 'latin1'). The data may be most of the memory, so the new string holds only
+// enough of it to be shown, and save_str() writes from the data itself.
+Ref Pickler::latin1_text(std::string_view data) {
+  constexpr size_t kShown = 100;
+  latin1_ = {graph_.str(latin1_to_utf8(data.substr(0, kShown))), data};
+  return latin1_.first;
+}
+
 // Nothing can refer again to what a reduction made. Python keeps it alive only so that its id() is
 // not reused; clearing the memo entries does the same.
 void Pickler::forget_from(size_t first_temporary) {
@@ -220,12 +229,8 @@ std::optional<uint32_t> Pickler::memo_index(Ref obj) const {
   return memo_[obj.id] - 1;
 }
 
-InStep Pickler::step(std::string_view name, std::string_view detail) {
-  return {observer_, {name, detail}};
-}
-
 InStep Pickler::save_step(Ref obj, const Edge& edge) {
-  if (observer_ == nullptr) return {nullptr, {}};
+  
   return {observer_, {"save", summary(graph_, obj), edge.text(graph_), StepKind::Other, obj.id}};
 }
 

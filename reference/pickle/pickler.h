@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 #include <vector>
+#include <utility>
 
 #include "reference/object/graph.h"
 #include "reference/pickle/dialect.h"
@@ -82,9 +83,13 @@ class Pickler {
   // What Python has in its syntax, or has no need of.
   void save_each(std::span<const Ref> items, size_t start, size_t count);
   void save_call(Ref obj, std::string_view module, std::string_view name, std::vector<Ref> args);
+  Ref latin1_text(std::string_view data);
   void forget_from(size_t first_temporary);
   std::optional<uint32_t> memo_index(Ref obj) const;
-  InStep step(std::string_view name, std::string_view detail = {});
+  InStep step(std::string_view name, std::string_view detail = {}) {
+    if (observer_ == nullptr) return {};
+    return {observer_, {name, detail}};
+  }
   InStep save_step(Ref obj, const Edge& edge);
   void note(std::string_view name, std::string_view detail, Ref obj);
 
@@ -99,6 +104,7 @@ class Pickler {
   uint32_t memo_size_ = 0;
   std::set<Ref> effects_due_;
   std::map<Ref, size_t> late_items_;
+  std::pair<Ref, std::string_view> latin1_;  // See latin1_text().
   size_t depth_ = 0;
   std::vector<bool> begun_;  // By Ref, but for temporaries.
   bool repeats_ = false;

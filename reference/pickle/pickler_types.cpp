@@ -56,7 +56,7 @@ void Pickler::save_bytes(Ref obj) {
   if (proto_ < 3) {
     // There is no opcode for bytes yet, so they travel as Latin-1 text.
     if (data.empty()) return save_call(obj, "builtins", "bytes", {});
-    const Ref text = graph_.str(latin1_to_utf8(data));
+    const Ref text = latin1_text(data);
     return save_call(obj, "_codecs", "encode", {text, graph_.intern("latin1")});
   }
   require_short_length(data.size(), proto_);
@@ -82,9 +82,12 @@ void Pickler::save_str(Ref obj) {
   if (!is_utf8(text, Surrogates::Allow)) {
     throw Error::unsaveable("pickle.str", "the string " + repr(text) + " is not UTF-8");
   }
-  require_short_length(text.size(), proto_);
-  const Op long_form = text.size() <= UINT32_MAX ? Op::BINUNICODE : Op::BINUNICODE8;
-  framer_.write(proto_ >= 4 && text.size() <= UINT8_MAX ? Op::SHORT_BINUNICODE : long_form, text);
+  const std::string_view latin1 = obj == latin1_.first ? std::exchange(latin1_, {}).second : "";
+  const size_t size = latin1.empty() ? text.size() : utf8_size_of_latin1(latin1);
+  require_short_length(size, proto_);
+  const Op long_form = size <= UINT32_MAX ? Op::BINUNICODE : Op::BINUNICODE8;
+  const Op op = proto_ >= 4 && size <= UINT8_MAX ? Op::SHORT_BINUNICODE : long_form;
+  latin1.empty() ? framer_.write(op, text) : framer_.write_latin1(op, latin1, size);
   memoize(obj);
 }
 

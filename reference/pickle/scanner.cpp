@@ -10,8 +10,23 @@
 
 namespace ptspec::pickle {
 
-Scanner::Scanner(const Blob& source, uint64_t start)
+namespace {
+
+void split_lines(std::string_view lines, Instruction& instruction) {
+  instruction.bytes = lines.substr(0, lines.find('\n'));
+  instruction.second = lines.substr(instruction.bytes.size() + 1);
+}
+
+int64_t natural(int32_t length, const Instruction& instruction) {
+  if (length >= 0) return length;
+  throw Error::invalid("pickle.opcode", "the length is negative", {instruction.offset});
+}
+
+}  // namespace
+
+Scanner::Scanner(const Blob& source, uint64_t start, Payloads payloads)
     : source_(source),
+      payloads_(payloads),
       size_(source.size()),
       start_(std::min(start, size_)),
       position_(start_),
@@ -32,31 +47,48 @@ Instruction Scanner::next() {
   return instruction;
 }
 
-void Scanner::read_argument(Argument argument, Instruction& instruction) {
-  using enum Argument;
-  if (argument == None) return;
-  if (argument == Line || argument == TwoLines) {
-    const std::string_view lines = take_lines(argument == Line ? 1 : 2);
-    instruction.bytes = lines.substr(0, lines.find('\n'));
-    if (argument == TwoLines) instruction.second = lines.substr(instruction.bytes.size() + 1);
-    return;
-  }
-  const std::string_view field = take(width(argument));
-  const uint64_t number = argument == F64
-                              ? from_little_endian(std::string(field.rbegin(), field.rend()))
-                              : from_little_endian(field);
-  const bool is_signed = argument == I32 || argument == BytesI32;
-  instruction.number = is_signed ? static_cast<int32_t>(number) : static_cast<int64_t>(number);
-  if (argument == BytesU8 || argument == BytesU32 || argument == BytesI32 || argument == BytesU64) {
-    if (is_signed && instruction.number < 0) {
-      throw Error::invalid("pickle.opcode", "the length is negative", {instruction_start_});
-    }
-    instruction.bytes = take(static_cast<uint64_t>(instruction.number));
+std::string Scanner::payload(const Instruction& last, uint64_t from, uint64_t length) const {
+  const auto size = static_cast<uint64_t>(last.number);
+  if (last.bytes.size() == size) return std::string(last.bytes.substr(from, length));
+  return source_.read(last.end - size + from, std::min(length, size - from));
+}
+
+template <size_t Width>
+inline int64_t Scanner::take_number() {
+  return static_cast<int64_t>(from_little_endian(take(Width)));
+}
+
+inline void Scanner::read_argument(Argument argument, Instruction& instruction) {
+  switch (argument) {
+      // clang-format off
+    case Argument::None:     break;
+    case Argument::U8:       instruction.number = take_number<1>(); break;
+    case Argument::U16:      instruction.number = take_number<2>(); break;
+    case Argument::U32:      instruction.number = take_number<4>(); break;
+    case Argument::U64:      instruction.number = take_number<8>(); break;
+    case Argument::I32:      instruction.number = static_cast<int32_t>(take_number<4>()); break;
+    case Argument::F64:      instruction.number = byte_swapped(take_number<8>()); break;
+    case Argument::Line:     instruction.bytes = take_lines(1); break;
+    case Argument::TwoLines: split_lines(take_lines(2), instruction); break;
+    case Argument::BytesU8:  take_payload(instruction, take_number<1>()); break;
+    case Argument::BytesU32: take_payload(instruction, take_number<4>()); break;
+    case Argument::BytesU64: take_payload(instruction, take_number<8>()); break;
+    case Argument::BytesI32:
+      take_payload(instruction, natural(static_cast<int32_t>(take_number<4>()), instruction));
+      // clang-format on
   }
 }
 
+void Scanner::take_payload(Instruction& instruction, int64_t length) {
+  instruction.number = length;
+  const auto size = static_cast<uint64_t>(length);
+  if (size > kHead) require(size);
+  instruction.bytes = peek(payloads_ == Payloads::Head ? std::min(size, kHead) : size);
+  position_ += size;
+}
+
 // A length comes from the file, so it is held against the file's size before anything is allocated.
-void Scanner::refill(uint64_t count) {
+void Scanner::require(uint64_t count) const {
   if (count > remaining()) {
     throw Error::invalid("pickle.stop",
                          position_ == instruction_start_
@@ -65,6 +97,10 @@ void Scanner::refill(uint64_t count) {
                          {instruction_start_});
   }
   check_pickle_size(position_ + count - start_, {instruction_start_});
+}
+
+void Scanner::refill(uint64_t count) {
+  require(count);
   constexpr uint64_t kReadAhead = uint64_t{64} * 1024;
   window_.resize(std::min(std::max(count, kReadAhead), remaining()));
   window_start_ = position_;
@@ -72,7 +108,7 @@ void Scanner::refill(uint64_t count) {
 }
 
 inline std::string_view Scanner::peek(uint64_t count) {
-  if (count > window_start_ + window_.size() - position_) refill(count);
+  if (position_ + count > window_start_ + window_.size()) refill(count);
   return {window_.data() + (position_ - window_start_), count};
 }
 

@@ -10,7 +10,7 @@ namespace ptspec::pickle {
 Unpickled unpickle(Graph& graph, const Blob& source, uint64_t start,
                    const PersistentLoad& persistent_load, Budget budget) {
   Unpickled result;
-  Scanner scanner(source, start);
+  Scanner scanner(source, start, Scanner::Payloads::Head);
   DialectDetector detector(graph);
   result.root = Unpickler(graph, scanner, persistent_load, result.history, detector, budget).load();
   result.end = scanner.position();

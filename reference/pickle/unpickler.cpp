@@ -45,7 +45,7 @@ void Unpickler::load_frame() {
   fail("pickle.frame", "the frame is longer than the rest of the pickle");
 }
 
-void Unpickler::load_persid() { append(persistent_load(str(now_.bytes))); }
+void Unpickler::load_persid() { append(persistent_load(str(std::string(now_.bytes)))); }
 void Unpickler::load_binpersid() { append(persistent_load(stack_.pop())); }
 
 void Unpickler::load_none() { append(Graph::none()); }
@@ -69,7 +69,7 @@ void Unpickler::load_long() {
   append(decimal(parsed(as_python_prints_int(digits), "pickle.int")));
 }
 
-void Unpickler::load_long1() { append(decode_long(graph_, now_.bytes)); }
+void Unpickler::load_long1() { append(decode_long(graph_, payload())); }
 void Unpickler::load_long4() { load_long1(); }
 
 void Unpickler::load_float() {
@@ -79,22 +79,23 @@ void Unpickler::load_float() {
 void Unpickler::load_binfloat() { append(graph_.floating(std::bit_cast<double>(now_.number))); }
 
 // Python 2 has one type for text and for data. torch.load decodes it as UTF-8.
-Ref Unpickler::decode_string(std::string_view bytes) {
-  return is_utf8(bytes) ? str(bytes) : graph_.add(Bytes{std::string(bytes)});
+Ref Unpickler::decode_string(std::string bytes) {
+  if (is_utf8(bytes)) return str(std::move(bytes));
+  return graph_.add(Bytes{std::move(bytes)});
 }
 
 void Unpickler::load_string() {
   append(decode_string(parsed(parse_quoted_string(now_.bytes), "pickle.python2")));
 }
 
-void Unpickler::load_binstring() { append(decode_string(now_.bytes)); }
-void Unpickler::load_binbytes() { append(graph_.add(Bytes{std::string(now_.bytes)})); }
+void Unpickler::load_binstring() { append(decode_string(payload())); }
+void Unpickler::load_binbytes() { append(graph_.add(Bytes{payload()})); }
 
 void Unpickler::load_unicode() { append(str(parsed(parse_raw_unicode(now_.bytes), "pickle.str"))); }
-void Unpickler::load_binunicode() { append(str(now_.bytes)); }
+void Unpickler::load_binunicode() { append(str(payload())); }
 void Unpickler::load_binunicode8() { load_binunicode(); }
 void Unpickler::load_binbytes8() { load_binbytes(); }
-void Unpickler::load_bytearray8() { append(graph_.add(ByteArray{std::string(now_.bytes)})); }
+void Unpickler::load_bytearray8() { append(graph_.add(ByteArray{payload()})); }
 
 void Unpickler::load_next_buffer() {
   fail("pickle.opcode", "its buffer is out of band, and a file has none");
@@ -260,9 +261,9 @@ void Unpickler::put(int64_t index) {
   memo_.put(index, stack_.top());
 }
 
-Ref Unpickler::str(std::string_view text) {
+Ref Unpickler::str(std::string text) {
   if (!is_utf8(text, Surrogates::Allow)) fail("pickle.str", repr(text) + " is not UTF-8");
-  return graph_.add(Str{std::string(text)});
+  return graph_.add(Str{std::move(text)});
 }
 
 Ref Unpickler::decimal(std::string_view text) {

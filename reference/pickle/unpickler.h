@@ -52,7 +52,7 @@ class Unpickler {
   void load_long4();
   void load_float();
   void load_binfloat();
-  Ref decode_string(std::string_view bytes);
+  Ref decode_string(std::string bytes);
   void load_string();
   void load_binstring();
   void load_binbytes();
@@ -126,7 +126,8 @@ class Unpickler {
   void append(Ref value);
   void fetch(Ref value);
   void put(int64_t index);
-  Ref str(std::string_view text);
+  std::string payload() const { return scanner_.payload(now_); }
+  Ref str(std::string text);
   Ref decimal(std::string_view text);
   int64_t decimal_index();
   void spend(uint64_t cost) { budget_.spend(cost); }

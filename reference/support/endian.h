@@ -23,4 +23,12 @@ inline uint64_t from_little_endian(std::string_view bytes) {
   return value;
 }
 
+// The same eight bytes in the other order.
+inline int64_t byte_swapped(uint64_t value) {
+  uint64_t swapped = 0;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < 8; ++i) swapped = swapped << 8U | (value >> (8 * i) & 0xFFU);
+  return static_cast<int64_t>(swapped);
+}
+
 }  // namespace ptspec

@@ -60,6 +60,7 @@ class Observer {
 // Reports a step for as long as it lives. Without an observer it costs one test.
 class InStep {
  public:
+  InStep() = default;
   InStep(Observer* observer, const Step& step) : observer_(observer) {
     if (observer_ != nullptr) observer_->enter(step);
   }
@@ -70,7 +71,7 @@ class InStep {
   InStep& operator=(const InStep&) = delete;
 
  private:
-  Observer* observer_;
+  Observer* observer_ = nullptr;
 };
 
 }  // namespace ptspec

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "reference/support/blob.h"
 
@@ -24,6 +25,15 @@ class StringSink final : public Sink {
  public:
   void write(std::string_view more) override { bytes += more; }
   std::string bytes;
+};
+
+class CallbackSink final : public Sink {
+ public:
+  explicit CallbackSink(Blob::Consumer consume) : consume_(std::move(consume)) {}
+  void write(std::string_view bytes) override { consume_(bytes); }
+
+ private:
+  Blob::Consumer consume_;
 };
 
 class NullSink final : public Sink {

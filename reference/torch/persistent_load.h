@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_map>
 #include <vector>
+#include <deque>
 
 #include "reference/pickle/unpickle.h"
 #include "reference/support/error.h"
@@ -32,7 +33,7 @@ class PersistentLoader {
   // Reads the pickle that starts at `start`.
   pickle::Unpickled unpickle(const Blob& source, uint64_t start, uint64_t file_bytes);
 
-  const std::vector<WantedStorage>& storages() const { return storages_; }  // By first use.
+  const std::deque<WantedStorage>& storages() const { return storages_; }  // By first use.
   const WantedStorage* find(const std::string& key) const;
   bool has_views() const { return !views_.empty(); }
 
@@ -49,7 +50,7 @@ class PersistentLoader {
 
   Graph& graph_;
   bool legacy_;
-  std::vector<WantedStorage> storages_;
+  std::deque<WantedStorage> storages_;
   std::unordered_map<std::string, size_t> uncounted_;
   std::map<std::string, TypedStorage> views_;
 };

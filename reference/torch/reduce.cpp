@@ -208,8 +208,12 @@ class Reducer {
                             ? tensor.storage
                             : graph_.add(TypedStorage{tensor.storage, tensor.dtype,
                                                       keeps_view ? tensor.view : std::nullopt});
-    return {storage, graph_.integer(view_offset + tensor.offset), ints(tensor.size),
-            ints(tensor.stride)};
+    constexpr size_t kMostArguments = 8;
+    std::vector<Ref> args;
+    args.reserve(kMostArguments);
+    args.assign({storage, graph_.integer(view_offset + tensor.offset), ints(tensor.size),
+                 ints(tensor.stride)});
+    return args;
   }
 
   Ref backward_hooks(Ref saved) {

@@ -113,6 +113,7 @@ class TensorFinder {
 
   bool may_hold_tensor(Ref ref) const {
     const Kind kind = graph_.kind(ref);
+    if (kind <= Kind::ByteArray) return false;
     if (kind == Kind::Dict) return !graph_.get<Dict>(ref).entries.empty();
     if (kind == Kind::Set || kind == Kind::FrozenSet) return scope_ == Scope::Objects;
     return kind == Kind::Object || !sequence_items(graph_, ref).empty() ||
@@ -150,7 +151,7 @@ class TensorFinder {
 
   void walk() {
     mark_finite();
-    visit({nodes_.data(), nullptr, Seen::OnPlainPath});
+    visit({&nodes_.front(), nullptr, Seen::OnPlainPath});
     while (!named_queue_.empty() || !unnamed_queue_.empty()) {
       const bool unnamed = named_queue_.empty();
       std::deque<Visit>& queue = unnamed ? unnamed_queue_ : named_queue_;
@@ -233,7 +234,7 @@ class TensorFinder {
   Scope scope_;
   std::vector<uint32_t> node_of_;
   std::vector<bool> tables_;
-  std::vector<Node> nodes_;
+  std::deque<Node> nodes_;
   std::deque<Trail> trails_;
   std::vector<Visit> stack_;
   std::deque<Visit> named_queue_;

@@ -120,10 +120,11 @@ Ref TorchPickler::storage_key(const TypedStorage& use) {
 // a new string even of one digit, so a key is never the user's '0'.
 void TorchPickler::make_counted_keys() {
   for (Ref ref{0}; ref.id < checkpoint_.graph.size(); ++ref.id) {
-    const auto* typed = graph().get_if<TypedStorage>(ref);
-    if (graph().kind(ref) != Kind::Storage && (typed == nullptr || !typed->view)) continue;
+    const auto* typed = checkpoint_.graph.get_if<TypedStorage>(ref);
+    if (checkpoint_.graph.kind(ref) != Kind::Storage && (typed == nullptr || !typed->view)) continue;
     counted_keys_.push_back(graph().add(Str{std::to_string(counted_keys_.size())}));
   }
+  storages_.reserve(counted_keys_.size());
 }
 
 // The storage's own key if it can serve; otherwise one that looks like an address.

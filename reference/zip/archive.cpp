@@ -38,9 +38,17 @@ std::string records_are(const std::vector<const Record*>& records) {
 Archive::Archive(std::string prefix, std::vector<Record> records)
     : prefix_(std::move(prefix)), records_(std::move(records)), by_name_(records_.size()) {
   std::iota(by_name_.begin(), by_name_.end(), 0);
-  std::stable_sort(by_name_.begin(), by_name_.end(), [this](uint32_t a, uint32_t b) {
+  const auto precedes = [this](uint32_t a, uint32_t b) {
     return name_precedes(records_[a].name, records_[b].name);
+  };
+  // torch writes the storages in this order, so only the few other records are out of place.
+  const auto others = std::stable_partition(by_name_.begin(), by_name_.end(), [this](uint32_t i) {
+    return records_[i].name.starts_with("data/");
   });
+  if (!std::is_sorted(by_name_.begin(), others, precedes))
+    std::stable_sort(by_name_.begin(), others, precedes);
+  std::stable_sort(others, by_name_.end(), precedes);
+  std::inplace_merge(by_name_.begin(), others, by_name_.end(), precedes);
   for (size_t i = 1; i < by_name_.size(); ++i) {
     const Record& record = records_[by_name_[i]];
     if (name_precedes(records_[by_name_[i - 1]].name, record.name)) continue;

@@ -183,7 +183,7 @@ Archive under_top_folder(std::vector<Record> records) {
                            repr(record.name) + " lies outside the top folder " + repr(folder),
                            {record.header_offset});
     }
-    record.name.erase(0, folder.size());
+    record.name.erase(0, folder.size()).shrink_to_fit();
   }
   std::erase_if(records, [](const Record& r) { return r.name.empty() || r.name.ends_with('/'); });
   if (!std::ranges::is_sorted(records, {}, &Record::header_offset)) {

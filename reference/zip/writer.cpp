@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <deque>
 #include <utility>
 #include <vector>
 
@@ -12,6 +12,7 @@
 #include "reference/zip/crc.h"
 #include "reference/zip/headers.h"
 #include "reference/zip/serialization_id.h"
+#include "reference/support/buffer.h"
 
 namespace ptspec {
 namespace {
@@ -26,7 +27,7 @@ class FieldWriter {
 
   void bytes(std::string_view bytes, std::string_view field, WriteKind kind) {
     report(bytes, field, kind);
-    pending_ += bytes;
+    pending_.append(bytes);
     offset_ += bytes.size();
   }
   void signature(std::string_view magic) { bytes(magic, "signature", WriteKind::Signature); }
@@ -41,10 +42,9 @@ class FieldWriter {
   }
 
   void number(uint64_t value, size_t width, std::string_view field, WriteKind kind = {}) {
-    std::array<char, 8> digits{};
-#pragma GCC unroll 8  // One store, where a loop would stall the copy that follows.
-    for (size_t i = 0; i < digits.size(); ++i) digits[i] = static_cast<char>(value >> (8 * i));
-    bytes({digits.data(), width}, field, kind);
+    if (observer_ != nullptr) report(little_endian(value, width), field, kind);
+    pending_.append_little_endian(value, width);
+    offset_ += width;
   }
 
   void report(std::string_view bytes, std::string_view field, WriteKind kind) const {
@@ -59,14 +59,14 @@ class FieldWriter {
   }
 
   void flush() {
-    if (!pending_.empty()) sink_.write(pending_);
+    if (pending_.size() != 0) sink_.write(pending_.bytes());
     pending_.clear();
   }
 
  private:
   Sink& sink_;
   Observer* observer_;
-  std::string pending_;
+  Buffer pending_;
   uint64_t offset_ = 0;
 };
 
@@ -88,8 +88,9 @@ struct WrittenRecord {
 struct ZipWriter::State {
   FieldWriter out;
   ZipOptions options;
-  std::vector<WrittenRecord> records;
+  std::deque<WrittenRecord> records;
   uint64_t crc_hash = 0;
+  std::string text;  // Of a name or of padding, kept for its memory.
 
   template <typename WriteData>
   void write_record(std::string_view name, uint64_t size, const WriteData& write_data) {
@@ -143,7 +144,7 @@ struct ZipWriter::State {
   }
 
   void write_name_and_zip64_extra(const WrittenRecord& record, uint64_t compressed_size) {
-    out.bytes(options.prefix + '/' + record.name, "name", WriteKind::Name);
+    out.bytes(text.assign(options.prefix).append(1, '/').append(record.name), "name", WriteKind::Name);
     if (record.zip64_extra_size() == 0) return;
     out.u16(zip::kZip64ExtraId, "zip64 extra id", WriteKind::Zip64);
     out.u16(record.zip64_extra_size() - 4, "zip64 extra length", WriteKind::Zip64);
@@ -167,7 +168,7 @@ struct ZipWriter::State {
     write_name_and_zip64_extra(record, 0);
     out.bytes("FB", "padding id", WriteKind::Padding);
     out.u16(padding, "padding length", WriteKind::Length);
-    out.bytes(std::string(padding, 'Z'), "padding", WriteKind::Padding);
+    out.bytes(text.assign(padding, 'Z'), "padding", WriteKind::Padding);
   }
 
   void write_descriptor(const WrittenRecord& record) {
@@ -254,15 +255,21 @@ void ZipWriter::write_record(std::string_view name, const Blob& data) {
   });
 }
 
-void ZipWriter::write_record(std::string_view name, std::string_view data,
-                             const Narrator& narrate) {
+void ZipWriter::write_record(std::string_view name, std::string_view data) {
   state_->write_record(name, data.size(), [&] {
-    if (narrate && state_->out.observer() != nullptr) {
-      narrate(*state_->out.observer());
-    } else {
-      state_->out.report(data, "data", WriteKind::Data);
-    }
+    state_->out.report(data, "data", WriteKind::Data);
     state_->write_data(data, true);
+  });
+}
+
+void ZipWriter::write_record(std::string_view name, uint64_t size,
+                             const std::function<void(Sink&)>& produce, const Narrator& narrate) {
+  state_->write_record(name, size, [&] {
+    if (state_->out.observer() != nullptr) narrate(*state_->out.observer());
+    bool first = true;
+    CallbackSink data(
+        [&](std::string_view chunk) { state_->write_data(chunk, std::exchange(first, false)); });
+    produce(data);
   });
 }
 

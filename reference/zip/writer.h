@@ -30,7 +30,10 @@ class ZipWriter {
   ~ZipWriter();
 
   void write_record(std::string_view name, const Blob& data);
-  void write_record(std::string_view name, std::string_view data, const Narrator& narrate = {});
+  void write_record(std::string_view name, std::string_view data);
+  // `produce` writes exactly `size` bytes. An observer hears of them only from `narrate`.
+  void write_record(std::string_view name, uint64_t size, const std::function<void(Sink&)>& produce,
+                    const Narrator& narrate);
   // For skip_data: the record has its length, zeros for bytes, and CRC 0.
   void write_record_metadata(std::string_view name, uint64_t size);
 
