@@ -8,6 +8,14 @@ option(PTSPEC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PTSPEC_ORACLE "Build the oracle, and the tests that need real torch" ${PTSPEC_TESTS})
 set(PTSPEC_PYTHON "" CACHE FILEPATH "The Python of the oracle and of the tests; it must have torch")
 
+# By default where the compiler is that of env/build.yml, which pins what this relies on.
+cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_folder)
+set(pinned OFF)
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND EXISTS ${compiler_folder}/../ptspec.yml)
+  set(pinned ON)
+endif()
+option(PTSPEC_PORTABLE "Link fmt and the C++ runtime into the tool" ${pinned})
+
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,12 +1,23 @@
-# The installed tree, and the two archives. The layout is fixed, because the tool finds its corpus
-# and its libraries relative to itself.
+# The installed tree. The layout is fixed, because the tool finds its corpus and its libraries relative
+# to itself. conformance/package/pack makes the archives and the wheel of these components.
 
 option(PTSPEC_BUNDLE "Install copies of the shared libraries that the tool loads" ON)
 
 # A line for each file of the corpus would bury any message that matters.
 set(CMAKE_INSTALL_MESSAGE NEVER)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 install(TARGETS ptspec_reference ARCHIVE DESTINATION lib)
+if(PTSPEC_PORTABLE)
+  install(TARGETS ptspec_fmt ARCHIVE DESTINATION lib/ptspec)
+endif()
+if(PTSPEC_PORTABLE AND PTSPEC_BUNDLE)
+  # For programs that link the library with an older compiler.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  file(REAL_PATH ${runtime} versioned_runtime)
+  install(FILES ${runtime} ${versioned_runtime} DESTINATION lib/ptspec)
+endif()
 
 # Installs the headers that HEADER includes, and so on.
 function(ptspec_install_includes header)
@@ -37,6 +48,7 @@ if(NOT PTSPEC_TOOL)
   return()
 endif()
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tool)
 # In the places that they have in the checkout, so that the links between them hold.
 install(FILES README.md SPEC.md LICENSE DESTINATION share/ptspec)
 install(DIRECTORY corpus docs DESTINATION share/ptspec PATTERN __pycache__ EXCLUDE)
@@ -46,6 +58,9 @@ install(DIRECTORY conformance/adapters conformance/faulty DESTINATION share/ptsp
 install(DIRECTORY conformance/corpus/generator DESTINATION share/ptspec/conformance/corpus
   USE_SOURCE_PERMISSIONS REGEX "__pycache__|_test\\.py$" EXCLUDE)
 
+if(PTSPEC_PORTABLE)
+  target_link_options(ptspec PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+endif()
 # Linked with the installed search path at once. To leave room for it, CMake would pad the path with
 # empty entries, which mean the current folder.
 set_target_properties(ptspec PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
@@ -65,20 +80,11 @@ else()
   install(TARGETS ptspec RUNTIME DESTINATION bin)
 endif()
 
+# This tells the tool to prefer the Python beside it.
+file(CONFIGURE OUTPUT from-wheel CONTENT "This copy of ptspec belongs to a Python environment.\n")
+install(FILES ${PROJECT_BINARY_DIR}/from-wheel DESTINATION share/ptspec COMPONENT wheel EXCLUDE_FROM_ALL)
+
 set(corpus_only DESTINATION . COMPONENT corpus_only EXCLUDE_FROM_ALL)
 install(FILES SPEC.md LICENSE ${corpus_only})
 install(DIRECTORY corpus ${corpus_only} PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs ${corpus_only} FILES_MATCHING PATTERN *.schema.json PATTERN description.md)
-
-set(CPACK_GENERATOR TGZ)
-set(CPACK_SOURCE_GENERATOR TGZ)
-set(CPACK_STRIP_FILES ON)
-string(TOLOWER "ptspec-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}"
-  CPACK_PACKAGE_FILE_NAME)
-include(CPack)
-
-file(CONFIGURE OUTPUT CPackCorpusConfig.cmake @ONLY CONTENT [[
-include("@PROJECT_BINARY_DIR@/CPackConfig.cmake")
-set(CPACK_INSTALL_CMAKE_PROJECTS "@PROJECT_BINARY_DIR@;ptspec;corpus_only;/")
-set(CPACK_PACKAGE_FILE_NAME ptspec-corpus-@PROJECT_VERSION@)
-]])

@@ -5,9 +5,9 @@
 
 include(${CMAKE_CURRENT_LIST_DIR}/PtspecAdapter.cmake)
 
-# The bundled libNAME under its longest version, or nothing.
+# The bundled libNAME, static or under its longest version, or nothing.
 function(_ptspec_bundled out prefix name)
-  file(GLOB files "${prefix}/lib/ptspec/lib${name}.so.*")
+  file(GLOB files "${prefix}/lib/ptspec/lib${name}.so.*" "${prefix}/lib/ptspec/lib${name}.a")
   list(SORT files)
   list(POP_BACK files file)
   set(${out} "${file}" PARENT_SCOPE)
@@ -30,7 +30,7 @@ endfunction()
 function(_ptspec_define_reference)
   get_filename_component(prefix "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../.." ABSOLUTE)
   _ptspec_runtime(libraries "${prefix}")
-  foreach(name fmt zip deflate z)
+  foreach(name fmt bz2 deflate z)
     _ptspec_bundled(library "${prefix}" ${name})
     if(NOT library)
       find_library(PTSPEC_${name}_LIBRARY ${name} REQUIRED)

@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
+# Static where it can be, as SHA-256 is a hundredth of it.
+ptspec_import(crypto openssl/sha.h libcrypto.a crypto)
 
 # The time goes to the reference and to other processes, so here a quick first build counts for more.
 add_compile_options($<$<CONFIG:Release>:-O1>)

@@ -1,8 +1,7 @@
 #include <gmock/gmock.h>
+#include <zip.h>
 
-#include "reference/io/spool.h"
 #include "reference/load.h"
-#include "reference/repair/libzip_archive.h"
 #include "reference/zip/headers.h"
 #include "reference/zip/testing.h"
 
@@ -37,20 +36,32 @@ void expect_sample_records(const Input& input) {
   }
 }
 
+std::vector<std::string> read_by_libzip(const std::string& file) {
+  zip_source_t* source = zip_source_buffer_create(file.data(), file.size(), 0, nullptr);
+  zip_t* archive = zip_open_from_source(source, ZIP_RDONLY, nullptr);
+  std::vector<std::string> entries;
+  for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
+    zip_file_t* entry = zip_fopen_index(archive, i, 0);
+    std::string& bytes = entries.emplace_back(file.size(), '\0');
+    bytes.resize(zip_fread(entry, bytes.data(), bytes.size()));
+    zip_fclose(entry);
+  }
+  zip_discard(archive);
+  return entries;
+}
+
 TEST(OpenInput, FindsTheBytesThatLibzipReads) {
   NamedBytes records = {{"data.pkl", "N."}};
   for (size_t i = 0; i < 70; ++i) {
     records.emplace_back(std::string(i + 1, 'n'), std::string(i * i, static_cast<char>(i)));
   }
   for (const uint64_t alignment : {1, 64, 100}) {
-    const BlobPtr file = memory_blob(zip_of(records, {.alignment = alignment}));
-    const std::vector<Record> ours = open_input(file, Repair::No).archive->records();
-    ASSERT_EQ(ours.size(), records.size() + 1);
-    const LibzipArchive libzip(file);
-    for (size_t i = 0; i < ours.size(); ++i) {
-      EXPECT_EQ(ours[i].data->read_all(),
-                libzip.entry(i, {ours[i].data->size()}, make_spool())->read_all());
-    }
+    const std::string file = zip_of(records, {.alignment = alignment});
+    const Input input = open_input(memory_blob(file), Repair::No);
+    std::vector<std::string> ours;
+    for (const Record& record : input.archive->records()) ours.push_back(record.data->read_all());
+    EXPECT_EQ(ours.size(), records.size() + 1);
+    EXPECT_EQ(ours, read_by_libzip(file));
   }
 }
 
@@ -137,16 +148,6 @@ TEST(OpenInput, DoesNotCallAFileThatGrewTruncated) {
 TEST(OpenInput, RefusesTwoArchivesInOneFile) {
   const std::string file = zip_of(kSampleRecords);
   EXPECT_THAT(refusal_of(file + file, Repair::Yes), HasSubstr("a second archive"));
-}
-
-TEST(OpenInput, PassesOnAFailedReadFromInsideLibzip) {
-  struct Failing : Blob {
-    uint64_t size() const override { return 1000; }
-    void read(uint64_t /*offset*/, std::span<char> /*out*/) const override {
-      throw Error::io("the disk is gone");
-    }
-  };
-  EXPECT_EQ(message_of([] { LibzipArchive(std::make_shared<Failing>()); }), "the disk is gone");
 }
 
 }  // namespace

@@ -35,6 +35,16 @@ std::filesystem::path shipped_file(const std::filesystem::path& name) {
   throw Error::io("found no " + installed.string() + "; unpack or install ptspec whole");
 }
 
+std::optional<std::filesystem::path> python_of_wheel() {
+  const std::filesystem::path folder = executable_folder();
+  std::error_code ignored;
+  if (std::filesystem::exists(folder.parent_path() / "share/ptspec/from-wheel", ignored) &&
+      std::filesystem::exists(folder / "python3", ignored)) {
+    return folder / "python3";
+  }
+  return std::nullopt;
+}
+
 std::filesystem::path find_folder() {
   const char* named = std::getenv("PTSPEC_CORPUS");
   if (named != nullptr && *named != '\0') return std::filesystem::absolute(named);

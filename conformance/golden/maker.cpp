@@ -8,6 +8,7 @@
 #include <set>
 
 #include "conformance/check/checker.h"
+#include "conformance/corpus/locate.h"
 #include "conformance/corpus/manifest.h"
 #include "conformance/golden/random_case.h"
 #include "reference/io/file.h"
@@ -24,7 +25,8 @@ constexpr const char* kOwnAnswers = "The answers are those of ptspec " PTSPEC_VE
 
 std::string default_python() {
   const char* named = std::getenv("PTSPEC_PYTHON");
-  return named != nullptr && *named != '\0' ? named : "python3";
+  if (named != nullptr && *named != '\0') return named;
+  return corpus::python_of_wheel().value_or("python3").string();
 }
 
 MadeCase case_of_checkpoint(const Recipe& recipe) {

@@ -34,7 +34,7 @@ struct Made {
 class Maker {
  public:
   // With a Python, its torch also confirms the answers for checkpoints. Without one, expressions
-  // run in $PTSPEC_PYTHON or python3.
+  // run in $PTSPEC_PYTHON, the Python that installed the wheel, or python3.
   explicit Maker(std::optional<std::string> python) : python_(std::move(python)) {}
 
   // One result for each recipe. Throws for what is not the fault of a source.

@@ -8,7 +8,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from conformance.package.install_test import BUILD, CACHE, run
+from conformance.package.packages import ARCHIVE, run, unpack
 from conformance.support import testing
 
 CHECKPOINTS = (
@@ -25,18 +25,10 @@ class Guide(testing.TestCase):
         )
 
     def test_it_leads_to_a_green_job_that_a_fault_turns_red(self):
-        team, tool = self.scratch / "team", self.scratch / "tool"
-        run(
-            CACHE["CMAKE_CPACK_COMMAND"],
-            "--config",
-            BUILD / "CPackConfig.cmake",
-            "-B",
-            self.scratch / "packed",
-        )
-        for folder in (team / "tools", team / "checkpoints", tool):
+        team, tool = self.scratch / "team", unpack(ARCHIVE, self.scratch / "tool")
+        for folder in (team / "tools", team / "checkpoints"):
             folder.mkdir(parents=True)
-        (archive,) = (self.scratch / "packed").glob("*.tar.gz")
-        run("tar", "-xzf", shutil.move(archive, team / "tools"), "-C", tool, "--strip-components=1")
+        shutil.copy(ARCHIVE, team / "tools")
         self.assertTrue((tool / "share/ptspec/conformance/corpus/generator/jobs.py").exists())
         # A few of the shipped cases stand for all, which other tests run.
         run(

@@ -2,23 +2,19 @@
 
 import collections
 import hashlib
-import json
 import os
 import re
 import shutil
-import subprocess
-import sys
-import tarfile
 import tempfile
 import unittest
 from pathlib import Path
 
 import torch
 
+from conformance.package import packages
+from conformance.package.packages import ARCHIVE, CACHE, CORPUS_ARCHIVE, run, unpack
 from conformance.support import testing
 
-BUILD = testing.BIN.parent
-CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 CMAKE = CACHE["CMAKE_COMMAND"]
 COMPILER = CACHE["CMAKE_CXX_COMPILER"]
 MACHINES_COMPILER = shutil.which("c++", path=os.defpath) or COMPILER
@@ -26,28 +22,12 @@ MACHINES_COMPILER = shutil.which("c++", path=os.defpath) or COMPILER
 UNWANTED = ["Python3", "Python", "GTest", "rapidcheck", "CLI11", "nlohmann_json", "OpenSSL"]
 
 
-def run(*command, **options):
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
-    return result.stdout
-
-
-def pack_and_unpack(config, folder):
-    run(CACHE["CMAKE_CPACK_COMMAND"], "--config", BUILD / config, "-B", folder / "packed")
-    (archive,) = (folder / "packed").glob("*.tar.gz")
-    run(CMAKE, "-E", "tar", "xf", archive, cwd=folder)
-    with tarfile.open(archive) as members:
-        top = folder / members.next().name.split("/")[0]
-    shutil.rmtree(folder / "packed")
-    return top.rename(folder / "moved élsewhere")
-
-
-class Package(testing.TestCase):
+class Package(packages.InstalledTool):
     @classmethod
     def setUpClass(cls):
         folder = tempfile.TemporaryDirectory(prefix="ptspec-package-")
         cls.addClassCleanup(folder.cleanup)
-        cls.prefix = pack_and_unpack("CPackConfig.cmake", Path(folder.name).resolve())
+        cls.prefix = unpack(ARCHIVE, Path(folder.name).resolve() / "moved élsewhere")
         cls.shared = cls.prefix / "share/ptspec"
 
     def configure_example(self, compiler, *settings):
@@ -79,43 +59,29 @@ class Package(testing.TestCase):
         ):
             self.assertEqual((self.shared / name).read_bytes(), (testing.ROOT / name).read_bytes())
 
-    @unittest.skipUnless(sys.platform == "linux", "libraries are bundled on Linux only")
-    def test_the_tool_loads_nothing_from_the_machine_but_the_c_library(self):
-        listing = run(self.prefix / "bin/ptspec", env={"LD_TRACE_LOADED_OBJECTS": "1"})
-        paths = dict(re.findall(r"(\S+) => (.*?)(?: \(0x.*)?$", listing, re.MULTILINE))
-        self.assertIn("libstdc++.so.6", paths)
-        outside = {name for name, path in paths.items() if not path.startswith(str(self.prefix))}
-        self.assertLessEqual(
-            {name.split(".")[0] for name in outside},
-            {"libc", "libm", "libdl", "librt", "libpthread"},
-        )
+    def test_validate(self):
+        self.check_that_it_validates_against_its_own_corpus()
 
-    def test_the_tool_validates_against_its_own_corpus_in_a_cleared_environment(self):
-        link = self.scratch / "ptspec"
-        link.symlink_to(self.prefix / "bin/ptspec")
-        # The checkout is still there, so only a change shows which corpus is read.
-        manifest = self.shared / "corpus/manifest.json"
-        original = manifest.read_text()
-        manifest.write_text("{")
-        broken = subprocess.run([link, "validate"], capture_output=True, text=True, env={})
-        manifest.write_text(original)
-        self.assertIn(str(manifest), broken.stderr)
+    def test_shrink(self):
+        self.check_that_it_shrinks()
 
-        run(
-            link,
-            "validate",
-            "--only",
-            "tier:core",
-            "--json",
-            "report.json",
-            cwd=self.scratch,
-            env={},
-        )
-        cases = json.loads((self.scratch / "report.json").read_text())["cases"]
-        self.assertEqual({case["verdict"] for case in cases}, {"pass"})
+    def test_libraries_and_their_licences(self):
+        self.check_that_it_loads_only_the_machines_c_library()
+        self.check_the_licences()
+
+    @unittest.skipUnless(packages.PORTABLE, packages.NOT_PORTABLE)
+    def test_the_archive_is_small(self):
+        self.assertLessEqual(ARCHIVE.stat().st_size, 6_000_000)
+
+    @unittest.skipUnless(packages.PORTABLE, packages.NOT_PORTABLE)
+    def test_nothing_needs_a_glibc_after_2_28_or_a_newer_processor(self):
+        files = [self.prefix / "bin/ptspec", *self.prefix.rglob("*.so.*")]
+        notes = run(CACHE["CMAKE_READELF"], "--wide", "--version-info", "--notes", *files)
+        self.assertLessEqual(max(map(int, re.findall(r"\bGLIBC_2\.(\d+)", notes))), 28)
+        self.assertNotRegex(notes, "ISA needed:.*x86-64-v")
 
     def test_the_corpus_archive_has_every_case_and_no_program(self):
-        top = pack_and_unpack("CPackCorpusConfig.cmake", self.scratch)
+        top = unpack(CORPUS_ARCHIVE, self.scratch / "top")
         self.assertEqual(sorted(os.listdir(top)), ["LICENSE", "SPEC.md", "corpus", "docs"])
         listed = (top / "corpus/manifest.json").read_text()
         files = list((top / "corpus").rglob("*.pt"))
@@ -138,7 +104,7 @@ class Package(testing.TestCase):
         run(*git, "init", "--initial-branch=main")
         run(*git, "add", ".")
         run(*git, "commit", "--no-gpg-sign", "--message=test")
-        libraries = Path(CACHE["PTSPEC_libzip_INCLUDE"]).parent
+        libraries = Path(CACHE["PTSPEC_zlib_INCLUDE"]).parent
         return f"-DPTSPEC_GIT={repository.as_uri()}", f"-DCMAKE_PREFIX_PATH={libraries}"
 
     def test_fetch_content_needs_only_the_reference(self):

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <exception>
+#include <future>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "reference/io/stack.h"
@@ -53,8 +53,10 @@ size_t run_tasks(const Implementation& implementation, const Pace& pace, size_t 
     }
   };
   {
-    std::vector<std::jthread> threads;
-    for (size_t job = 1; job < std::min(pace.jobs, count); ++job) threads.emplace_back(work);
+    std::vector<std::future<void>> threads;  // Each waits for its thread as it is destroyed.
+    for (size_t job = 1; job < std::min(pace.jobs, count); ++job) {
+      threads.push_back(std::async(std::launch::async, work));
+    }
     work();
   }
   if (error) std::rethrow_exception(error);

@@ -17,8 +17,8 @@ LAYERS = ORDER.split()
 CORE = LAYERS[: LAYERS.index("reference/repair")]
 # What may be included from outside where there is no system call: the standard library, less its
 # files, signals and threads, and the libraries that only compute.
-PURE_HEADER = r"(?!filesystem|fstream|iostream|cstdio|cstdlib|csignal|thread|random)\w+|fmt/\w+\.h"
-PURE_HEADER += r"|zlib\.h|libdeflate\.h|zip\.h"
+PURE_HEADER = r"(?!filesystem|fstream|iostream|cstdio|csignal|thread|random)\w+|fmt/\w+\.h"
+PURE_HEADER += r"|zlib\.h|libdeflate\.h|bzlib\.h"
 STRANGERS = {
     ("reference/zip", "reference/object"),
     ("reference/zip", "reference/pickle"),
@@ -66,6 +66,14 @@ class Layers(unittest.TestCase):
     def test_the_library_handles_no_signal(self):
         library = LAYERS[: LAYERS.index("reference") + 1]
         self.assertEqual(self.found(r"<c?signal|\bsigaction\b|\bsignal\(", library), [])
+
+    def test_the_core_reads_no_environment_and_starts_no_program(self):
+        self.assertEqual(self.found(r"\b(?:getenv|system|exit|abort)\(", CORE), [])
+
+    def test_the_library_needs_no_one_compiler(self):
+        library = LAYERS[: LAYERS.index("reference") + 1]
+        pattern = r"__builtin_(?!frame_address)[a-z]|__int128|__attribute__|\bjthread"
+        self.assertEqual(self.found(pattern, library), [])
 
     def test_only_the_oracle_sees_python(self):
         seers = {layer(file) for file, text in sources() if "<Python.h>" in text}

@@ -1,30 +1,30 @@
 #include "conformance/support/sha256.h"
 
-#include <openssl/evp.h>
+// These functions take 40 kB of a static libcrypto, where the newer EVP ones take 3 MB.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
 
 #include <array>
 
-#include "reference/support/error.h"
 #include "reference/support/text.h"
 
 namespace ptspec {
 
-Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  // Fetched once: looking the algorithm up costs more than hashing a small tensor.
-  static EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-  if (!context_ || algorithm == nullptr ||
-      EVP_DigestInit_ex(context_.get(), algorithm, nullptr) != 1) {
-    throw Error::io("OpenSSL offers no SHA-256");
-  }
-}
+struct Sha256::State {
+  SHA256_CTX context;
+};
+
+Sha256::Sha256() : state_(std::make_unique<State>()) { SHA256_Init(&state_->context); }
+
+Sha256::~Sha256() = default;
 
 void Sha256::update(std::string_view bytes) {
-  EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
+  SHA256_Update(&state_->context, bytes.data(), bytes.size());
 }
 
 std::string Sha256::hex_digest() {
-  std::array<char, 32> digest{};
-  EVP_DigestFinal_ex(context_.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);
+  std::array<char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_Final(reinterpret_cast<unsigned char*>(digest.data()), &state_->context);
   return to_hex({digest.data(), digest.size()});
 }
 

@@ -1,7 +1,11 @@
 #include "reference/pickle/text_arguments.h"
 
+#include <cerrno>
 #include <charconv>
+#include <clocale>
+#include <cmath>
 #include <cstdint>
+#include <cstdlib>
 
 #include "reference/support/text.h"
 
@@ -53,12 +57,21 @@ std::optional<std::string_view> as_python_prints_int(std::string_view line) {
   return plain ? std::optional(line) : std::nullopt;
 }
 
+// By strtod, since not every standard library has from_chars for doubles.
 std::optional<double> parse_float(std::string_view line) {
-  if (line.starts_with('+')) line.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(line.data(), line.data() + line.size(), value);
-  if (error != std::errc() || end != line.data() + line.size()) return std::nullopt;
-  return value;
+  // It would also take spaces, hexadecimal and the locale's own decimal point.
+  if (line.empty() || line.find_first_not_of("0123456789+-.eEinfatyINFATY") != std::string::npos) {
+    return std::nullopt;
+  }
+  std::string text(line);
+  if (const size_t point = text.find('.'); point != std::string::npos) {
+    text.replace(point, 1, std::localeconv()->decimal_point);
+  }
+  char* end = nullptr;
+  errno = 0;
+  const double value = std::strtod(text.c_str(), &end);
+  const bool overflows = errno == ERANGE && std::isinf(value);
+  return *end != '\0' || overflows ? std::nullopt : std::optional(value);
 }
 
 std::optional<std::string> parse_quoted_string(std::string_view line) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "reference/repair/libzip_archive.h"
+#include "reference/repair/bzip2.h"
 #include "reference/repair/members.h"
 #include "reference/support/limits.h"
 #include "reference/support/text.h"
@@ -62,24 +62,25 @@ void judge_trailing_bytes(const Blob& file, const zip::Directory& directory, Rep
   }
 }
 
-// Some ZIP tools offer bzip2. libzip undoes it, and torch.load cannot.
+// Some ZIP tools offer bzip2, which torch.load cannot undo.
 void undo_bzip2(const BlobPtr& archive, const std::vector<zip::CentralEntry>& entries,
                 Members& members, const std::shared_ptr<Scratch>& scratch, RepairLog& log) {
-  std::optional<LibzipArchive> libzip;
+  bool noted = false;
   uint64_t total = 0;
   for (size_t i = 0; i < entries.size(); ++i) {
     Record& member = members[i];
     if (entries[i].method != kBzip2 || (member.flags & zip::kEncrypted) != 0) continue;
-    if (!libzip) {
+    if (!std::exchange(noted, true)) {
       log.repair({"zip.method",
                   "record " + repr(member.name) + " is compressed with bzip2",
                   {member.header_offset}});
-      libzip.emplace(archive);
     }
+    if (member.fault->rule != "zip.method") continue;  // Its data is not where it should be.
     check_inflated(entries[i].size, archive->size());
     check_inflated(total += entries[i].size, archive->size());
     const zip::SizeClaim claim{entries[i].size, member.name, member.data_offset};
-    member.data = checked_blob(libzip->entry(i, claim, scratch),
+    BlobPtr stored = slice_blob(archive, member.data_offset, entries[i].stored_size);
+    member.data = checked_blob(bunzipped_blob(std::move(stored), claim, scratch),
                                {member.crc, member.name, member.data_offset});
     member.fault = nullptr;
   }

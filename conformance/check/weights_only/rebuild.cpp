@@ -242,15 +242,15 @@ uint64_t bytes_reached(int64_t offset, const Dims& size, const Dims& stride, DTy
   uint64_t end = static_cast<uint64_t>(offset) + 1;
   bool overflow = false;
   for (size_t axis = 0; axis < size.size(); ++axis) {
-    uint64_t span = 0;
-    overflow |= __builtin_mul_overflow(static_cast<uint64_t>(size[axis] - 1),
-                                       static_cast<uint64_t>(stride[axis]), &span);
-    overflow |= __builtin_add_overflow(end, span, &end);
+    const auto steps = static_cast<uint64_t>(size[axis] - 1);
+    const auto step = static_cast<uint64_t>(stride[axis]);
+    overflow |= steps != 0 && step > (UINT64_MAX - end) / steps;
+    end += steps * step;
   }
   end = end / info(dtype).packing + (end % info(dtype).packing != 0 ? 1 : 0);
-  overflow |= __builtin_mul_overflow(end, uint64_t{info(dtype).itemsize}, &end);
-  if (overflow || end > INT64_MAX) refuse("tensor.bounds", "the extent of the tensor overflows");
-  return end;
+  overflow |= end > uint64_t{INT64_MAX} / info(dtype).itemsize;
+  if (overflow) refuse("tensor.bounds", "the extent of the tensor overflows");
+  return end * info(dtype).itemsize;
 }
 
 Ref make_parameter(Heap& heap, Ref data, Ref requires_grad) {
