@@ -90,7 +90,7 @@ void add_corpus_list(Command& parent) {
                                       "ptspec corpus list --tier core --feature strided");
   command.option("folder", "FOLDER", options->filter.folder, "The same as --corpus");
   options->filter.add_to(command);
-  command.flag("--large", options->large, "Also the cases over 4 GiB, which are made on demand")
+  command.flag("--large", options->large, "Also the large cases, which are made on demand")
       .flag("--features", options->features, "List the feature tags instead")
       .action_without_limits([options] { return list_cases(*options); });
 }

@@ -69,7 +69,7 @@ void add_corpus_export(Command& parent) {
                                       "ptspec corpus export testdata/ptspec --tier core");
   command.option("folder", "FOLDER", options->folder, "A new or empty folder", Need::Required);
   options->filter.add_to(command);
-  command.flag("--large", options->large, "Also make the files over 4 GiB, which are mostly holes")
+  command.flag("--large", options->large, "Also make the large files; those over 4 GiB are mostly holes")
       .option("--unsupported", "FEATURES", options->unsupported,
               "Mark the cases that have any of these features; see validate")
       .option("--baseline", "FILE", options->baseline, "Mark the known failures of this baseline",

@@ -51,12 +51,6 @@ constexpr auto kDeclarations = std::to_array<Declaration>({
      "Give the writer a flat list of named tensors, not a description"},
 });
 
-std::filesystem::path own_program() {
-  std::error_code unknown;
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", unknown);
-  return unknown ? corpus::executable_folder() / "ptspec" : program;
-}
-
 // The shortest name that starts this very program from the caller's shell.
 std::string own_name() {
   const std::filesystem::path program = own_program();
@@ -90,6 +84,12 @@ void add_features(std::string_view option, std::string_view word, const corpus::
 }
 
 }  // namespace
+
+std::filesystem::path own_program() {
+  std::error_code unknown;
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", unknown);
+  return unknown ? corpus::executable_folder() / "ptspec" : program;
+}
 
 tags::Features features_in(std::string_view option, const std::vector<std::string>& lists,
                            const corpus::Corpus& corpus) {

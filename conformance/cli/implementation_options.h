@@ -55,4 +55,6 @@ runner::TerminalStyle terminal_style(bool verbose);
 // Wipes the line that pace() shows on a terminal.
 void end_progress();
 
+std::filesystem::path own_program();
+
 }  // namespace ptspec::cli

@@ -5,6 +5,11 @@
 #include "conformance/cli/commands.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/signals.h"
+<<<<<<< Updated upstream
+=======
+#include "conformance/runner/adapter/meter.h"
+#include "reference/io/stack.h"
+>>>>>>> Stashed changes
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 
@@ -58,4 +63,8 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace ptspec::cli
 
-int main(int argc, char** argv) { return ptspec::cli::run(argc, argv); }
+int main(int argc, char** argv) {
+  if (argc > 3 && argv[1] == ptspec::runner::kMeterArgument)
+    return ptspec::runner::run_meter(argv[2], argv + 3);
+  return ptspec::cli::run(argc, argv);
+}

@@ -7,6 +7,7 @@
 #include "conformance/cli/implementation_options.h"
 #include "conformance/runner/causes/causes.h"
 #include "conformance/runner/judge/judge.h"
+#include "conformance/runner/measure.h"
 #include "conformance/runner/own_files.h"
 #include "conformance/runner/suite.h"
 #include "reference/io/file.h"
@@ -34,6 +35,7 @@ struct ValidateOptions {
   std::optional<std::string> release;
   std::optional<uint64_t> experiments;
   bool strict = false;
+  bool growth = false;
   std::optional<std::string> shard;
   std::optional<std::string> baseline;
   bool update_baseline = false;
@@ -176,6 +178,12 @@ void save_baseline(const std::string& path, const runner::Baseline& baseline,
   write_file(path, format_baseline(baseline));
 }
 
+std::optional<runner::GrowthPlan> growth_plan(const ValidateOptions& options) {
+  if (!options.growth) return std::nullopt;
+  if (options.adapter.names_a_writer()) throw Error::usage("--growth is for a reader");
+  return runner::plan_growth(corpus::open());
+}
+
 int run_validate(ValidateOptions& options) {
   const runner::Suite suite = open_suite(options);
   const corpus::Corpus& corpus = suite.corpus();
@@ -183,6 +191,7 @@ int run_validate(ValidateOptions& options) {
   const runner::Pace pace = options.adapter.pace();
   runner::Baseline baseline = read_baseline(options);
   const runner::Cases cases = choose_cases(options, corpus, implementation);
+  const std::optional<runner::GrowthPlan> growth = growth_plan(options);
   open_reports(options, corpus);
 
   Report report = run_suite(implementation, suite, cases, pace);
@@ -200,6 +209,7 @@ int run_validate(ValidateOptions& options) {
     apply_baseline(baseline, corpus, options.is_filtered() || options.release, report);
   explain(implementation, suite, budget_of(options, pace, report), shows_causes(options, report),
           report);
+  if (growth) report.growth = measure_growth(implementation, *growth, own_program());
 
   for (ReportFile& each : options.reports) {
     if (!each.file) continue;
@@ -238,6 +248,8 @@ void add_validate(Command& ptspec) {
               fmt::format("More runs of the reader allowed for finding causes; 0 for none (default "
                           "{}, and no longer than 30 s or the cases took)",
                           runner::kDefaultExperiments))
+      .flag("--growth", options->growth,
+            "Also report how the reader's time and memory grow with the size of a file")
       .flag("-v,--verbose", options->verbose, "Show every failure in full, the known ones too")
       .option("--name", "TEXT", options->name, "What the reports call the implementation");
   for (ReportFile& each : options->reports)

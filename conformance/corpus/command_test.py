@@ -2,6 +2,7 @@
 
 import json
 import os
+import struct
 import unittest
 
 from conformance.corpus.testing import CASES, MANIFEST
@@ -53,7 +54,8 @@ class List(CorpusTestCase):
         }.items():
             self.assertEqual(self.listed("--only", pattern), ids(condition))
         self.assertEqual(
-            self.listed("--feature", "large"), [c["id"] for c in MANIFEST["on_demand"]]
+            self.listed("--feature", "large"),
+            [case["id"] for case in MANIFEST["on_demand"] if "series" not in case],
         )
 
     def test_no_match_is_an_error(self):
@@ -97,6 +99,13 @@ class Export(CorpusTestCase):
         # The checksum is that of the file that torch wrote.
         self.succeed("corpus", "verify", folder)
         self.succeed("validate", **using(folder))
+
+    def test_a_series_is_made_with_the_bytes_that_torch_wrote_and_with_its_rows(self):
+        folder = self.exported("--only", "growth/tensors-2000", "--large")
+        self.succeed("corpus", "verify", folder)
+        rows = json.loads((folder / "valid/growth/tensors-2000.json").read_bytes())["tensors"]
+        last = struct.pack("<4f", 2000, 2001, 2002, 2003).hex()
+        self.assertEqual((len(rows), rows[-1]["path"], rows[-1]["hex"]), (2000, ["w1999"], last))
 
 
 class Verify(CorpusTestCase):

@@ -81,6 +81,12 @@ struct Marks {
   bool newer_than_baseline = false;
 };
 
+// Of a case that comes in several sizes: what it has many of, and how many.
+struct Series {
+  std::string name;  // "memo-entries"
+  uint64_t count = 0;
+};
+
 struct Case {
   std::string id;  // "valid/view/offset"
   Expect expect = Expect::Valid;
@@ -109,6 +115,7 @@ struct Case {
   // plainest case and in a corpus of 0.1.0, and an export may have left that case out.
   std::string control;
 
+  std::optional<Series> series;
   std::optional<Source> source;  // Absent for ptspec's own cases.
   Marks marks;
 
@@ -123,7 +130,7 @@ struct Corpus {
   std::string preamble;  // The imports that the expressions need.
   std::vector<FeatureTag> features;
   std::vector<Case> cases;      // Sorted by id.
-  std::vector<Case> on_demand;  // Too large to keep, so their files do not exist; see export.h.
+  std::vector<Case> on_demand;  // Too large to keep, so their files do not exist; see on_demand.h.
 
   // Each gives null for an unknown name.
   const Case* find(std::string_view id) const;

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "conformance/corpus/on_demand.h"
 #include "conformance/corpus/update.h"
 #include "conformance/corpus/verify.h"
-#include "reference/io/file.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 
@@ -15,20 +15,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void make_large_file(const Case& item, const fs::path& path) {
-  OutputFile file(path);
-  uint64_t written = 0;
-  for (const auto& [offset, hex] : item.read_answer().extents) {
-    const auto bytes = from_hex(hex);
-    if (!bytes || offset < written || offset > item.size || bytes->size() > item.size - offset) {
-      throw Error::io(printable(item.json.string()) + ": an extent is malformed or out of place");
-    }
-    file.skip(offset - written);
-    file.write(*bytes);
-    written = offset + bytes->size();
-  }
-  file.skip(item.size - written);
-  file.commit();
+// The JSON file of a series gains its rows.
+void make_large_case(const Case& item, Update& update) {
+  MadeCase made = make_on_demand(item, update.stage(item.id + ".pt"));
+  write_case_json(made, update.stage(item.id + ".json"));
+  update.corpus().cases.push_back(std::move(made.item));
 }
 
 void copy_case(const Corpus& from, const Case& item, Large large, Update& update) {
@@ -39,8 +30,8 @@ void copy_case(const Corpus& from, const Case& item, Large large, Update& update
     update.copy(item.json, "on-demand" / item.json.filename());
     return update.corpus().on_demand.push_back(item);
   }
-  if (has_file) update.copy(item.file, item.id + ".pt");
-  if (!has_file) make_large_file(item, update.stage(item.id + ".pt"));
+  if (!has_file) return make_large_case(item, update);
+  update.copy(item.file, item.id + ".pt");
   update.copy(item.json, item.id + ".json");
   update.corpus().cases.push_back(item);
   if (item.source && !item.source->script.empty()) {

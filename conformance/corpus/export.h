@@ -11,8 +11,8 @@ namespace ptspec::corpus {
 enum class Large : bool { Leave, Make };
 
 // Makes `folder`, which must be new or empty, a corpus of `cases`, which are from `corpus`.
-// It appears whole or not at all. With Large::Make, the on-demand cases become ordinary ones, whose
-// files are holes but for a few kilobytes. Throws Error.
+// It appears whole or not at all. With Large::Make, the on-demand cases become ordinary ones.
+// Throws Error.
 void export_to(const Corpus& corpus, const std::vector<Case>& cases, Large large,
                const std::filesystem::path& folder);
 

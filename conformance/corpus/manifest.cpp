@@ -75,6 +75,11 @@ std::optional<Source> source_from(const Json& entry) {
                 .profile = json.value("profile", "")};
 }
 
+std::optional<Series> series_from(const Json& entry) {
+  if (!entry.contains("series")) return std::nullopt;
+  return Series{entry.at("series").at("name"), entry.at("series").at("count")};
+}
+
 Case case_from(const Json& json, const std::filesystem::path& folder) {
   const std::string id = checked_id(json.at("id"));
   return {.id = id,
@@ -96,6 +101,7 @@ Case case_from(const Json& json, const std::filesystem::path& folder) {
           .json_sha256 = json.value("json_sha256", ""),
           .added = json.value("added", std::string(kFirstRelease)),
           .control = json.value("control", ""),
+          .series = series_from(json),
           .source = source_from(json),
           .marks = {json.value("unsupported", Json::array()), json.value("known_failure", ""),
                     json.value("newer_than_baseline", false)}};

@@ -108,6 +108,7 @@ ordered_json shared_fields(const Case& item) {
                {"sha256", item.sha256}});
   if (!item.source) json["added"] = item.added;
   if (!item.control.empty()) json["control"] = item.control;
+  if (item.series) json["series"] = {{"name", item.series->name}, {"count", item.series->count}};
   if (item.source) json["source"] = source_json(*item.source);
   return json;
 }

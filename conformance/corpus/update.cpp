@@ -139,7 +139,7 @@ void Update::copy(const fs::path& from, const fs::path& name) {
 void Update::put(MadeCase made) {
   const std::string id = made.item.id;
   remove(id);
-  const bool on_demand = !made.answer.extents.empty();
+  const bool on_demand = !made.answer.extents.empty() || made.item.series;
   if (!on_demand) copy(made.item.file, id + ".pt");
   const fs::path json = id + ".json";
   write_case_json(made, stage(on_demand ? "on-demand" / json.filename() : json));

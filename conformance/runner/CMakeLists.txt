@@ -6,7 +6,7 @@ target_compile_definitions(ptspec_runner PRIVATE PTSPEC_VERSION="${PROJECT_VERSI
 ptspec_embed(ptspec_runner report/report.css)
 
 if(PTSPEC_TESTS)
-  foreach(name baseline causes diagnosis explore files page protocol report trouble upgrade writer)
+  foreach(name baseline causes diagnosis explore files growth page protocol report trouble upgrade writer)
     ptspec_python_test(tests/${name}_test.py)
   endforeach()
   ptspec_python_test(tests/reproducer_test.py LABELS torch)

@@ -77,12 +77,20 @@ void fill_memo_cheaply(Sample& sample, const std::vector<Slot>& slots,
 }
 
 // Bisection stalls where a second bug refuses the half-emptied containers that it tries. Removing
-// one large value whole gets past that. The innermost come first.
+// one large value whole gets past that. The innermost come first. A value that is hardly more than
+// one inside it gets no move, or a chain would take as many tries as it has links.
 std::vector<Move> whole_removals(const Sample& base) {
   const std::vector<Slot> slots = slots_of(base.checkpoint);
   std::vector<Move> moves;
+  std::vector<size_t> largest_inside(slots.size());  // In slots, of the values that have a move.
   for (size_t i = slots.size(); i-- > 0;) {
-    if (slots[i].freedom != Freedom::Removable || slots[i].end - i <= kCrowd) continue;
+    const size_t size = slots[i].end - i;
+    const size_t inner = largest_inside[i];
+    const bool gets_move =
+        slots[i].freedom == Freedom::Removable && size > kCrowd && size > inner + inner / kCrowd;
+    size_t& of_parent = largest_inside[slots[i].parent];
+    of_parent = std::max(of_parent, gets_move ? size : inner);
+    if (!gets_move) continue;
     moves.push_back({{Trait::Item, "remove a value"}, [slot = slots[i]](Sample& sample) {
                        remove_slot(sample.checkpoint.graph, slot);
                      }});

@@ -52,6 +52,7 @@ class Case:
     origin: str = ""  # The machine that wrote the file, where no expression can make it again.
     imitates: bool = False  # The edits give the very bytes of another release or machine.
     on_demand: bool = False
+    series: tuple[str, int] | None = None  # What an on-demand case has many of, and how many.
     control: str = ""  # An id. Without one, controls.py finds the nearest.
 
     @property

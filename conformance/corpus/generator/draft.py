@@ -55,6 +55,7 @@ def as_written(case: Case, writer: str) -> dict[str, Any]:
         **({"fault": case.fault} if case.fault else {}),
         "provenance": _provenance(case, writer),
         "canonical": _is_canonical(case),
+        **({"series": dict(zip(("name", "count"), case.series))} if case.series else {}),
     }
 
 
@@ -68,7 +69,8 @@ class Draft:
         self.case, self.file, self.writer = case, file, writer
         self.answer: dict[str, Any] = {"tensors": [], "description": None}
         self.unedited = b""
-        self.sha256 = self._write_large(value) if case.on_demand else self._write(value)
+        is_sparse = case.on_demand and not case.series
+        self.sha256 = self._write_large(value) if is_sparse else self._write(value)
         if case.expect != "invalid":
             self.answer["tensors"] = rows(value, zeroed=case.options.skip_data)
             self.add_object_rows(object_rows(value, case.options.protocol, case.options.skip_data))
@@ -126,4 +128,6 @@ class Draft:
             "size": self.file.stat().st_size,
             "sha256": self.sha256,
             **self.answer,
+            # They would take megabytes, and follow from the expression.
+            **({"tensors": []} if self.case.series else {}),
         }

@@ -30,18 +30,28 @@ uint64_t bytes_due(const corpus::Case& item, const corpus::Answer& answer) {
   return bytes;
 }
 
+// Whether it sits under a string that the reader cannot be told. The empty one means the saved
+// object, and a command's argument holds neither a NUL nor a lone surrogate.
+bool is_under_untold_key(const Path& path) {
+  if (path.size() < 2 || path[0].is_integer) return false;
+  const std::string& key = path[0].text;
+  return key.empty() || key.find('\0') != std::string::npos || key != comparable(key);
+}
+
 // The top-level keys under which tensors sit. The empty one stands for the saved object itself.
 std::set<std::string> root_keys(const std::vector<Expected>& expected) {
   std::set<std::string> keys;
   for (const Expected& tensor : expected) {
     const Path& path = tensor.path;
-    const bool fits_a_command = path.size() > 1 && !path[0].is_integer &&
-                                path[0].text.find('\0') == std::string::npos &&
-                                path[0].text == comparable(path[0].text);
-    keys.insert(fits_a_command ? path[0].text : "");
+    const bool has_key = path.size() > 1 && !path[0].is_integer && !is_under_untold_key(path);
+    keys.insert(has_key ? path[0].text : "");
   }
   if (keys.empty()) keys.emplace();
   return keys;
+}
+
+auto optional_rows(const Implementation& implementation) {
+  return implementation.needs_root_key ? is_under_untold_key : nullptr;
 }
 
 void put_under(const std::string& key, Row& row) {
@@ -66,7 +76,8 @@ Outcome judge_optional_levels(const Implementation& implementation, const corpus
     outcome = judge_rows(part_rows(expected), output.rows,
                          {.widens_floats = implementation.widens_floats,
                           .needs_parts = implementation.gives_parts,
-                          .by_last_key = implementation.names_by_last_key});
+                          .by_last_key = implementation.names_by_last_key,
+                          .is_optional = optional_rows(implementation)});
   }
   if (!tree) return outcome;
   return std::ranges::min(outcome, judge_tree(expected, output.tree.get()), {}, &Outcome::verdict);
@@ -97,7 +108,8 @@ Outcome judge_reading(const Implementation& implementation, const corpus::Case& 
                                     .widens_floats = implementation.widens_floats,
                                     .inside_objects = implementation.gives_objects,
                                     .by_last_key = implementation.names_by_last_key,
-                                    .skipped = implementation.skipped});
+                                    .skipped = implementation.skipped,
+                                    .is_optional = optional_rows(implementation)});
   return std::ranges::min(dense, judge_optional_levels(implementation, item, answer, output), {},
                           &Outcome::verdict);
 }

@@ -70,6 +70,7 @@ class RowJudge {
     if (gravest_.verdict == Verdict::Missing && missing > 1) {
       gravest_.detail += fmt::format("; {} are missing in all", missing);
     }
+    if (excused_ && failures_.empty()) gravest_.corrected_in = "0.2.0";
     gravest_.tensors = std::move(failures_);
     return std::move(gravest_);
   }
@@ -203,12 +204,17 @@ class RowJudge {
                 "no row for " + place_of(expected)};
       }
     }
-    if (!failures_.empty()) return diagnose_missing(expected, nullptr);
+    const bool is_optional = options_.is_optional != nullptr && options_.is_optional(expected.path);
+    if (!failures_.empty()) return is_optional ? Outcome() : diagnose_missing(expected, nullptr);
     const auto stray = std::ranges::find_if(rows_, [&](const Row& row) {
       const auto claimed = [&](const Expected* each) { return claims(row, *each); };
       return std::ranges::none_of(namesakes_[key_of(row)].expected, claimed) &&
              agrees(expected, row);
     });
+    if (is_optional && stray == rows_.end()) {
+      excused_ = true;
+      return {};
+    }
     return diagnose_missing(expected, stray == rows_.end() ? nullptr : &*stray);
   }
 
@@ -222,6 +228,7 @@ class RowJudge {
   Outcome gravest_;
   std::vector<TensorFailure> failures_;
   size_t disagreements_ = 0;
+  bool excused_ = false;
   std::vector<Mistake> shown_;
 };
 

@@ -18,6 +18,7 @@ struct RowOptions {
   bool inside_objects = false;
   bool by_last_key = false;
   std::set<std::string, std::less<>> skipped;  // A tensor with one of these features may be absent.
+  bool (*is_optional)(const Path&) = nullptr;  // So may one at such a path, and that is no skip.
 };
 
 // The gravest departure of `rows` from `expected`, with a list of them all.

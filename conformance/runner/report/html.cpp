@@ -116,12 +116,28 @@ std::string steps_html(const Report& report, bool open) {
                             open ? " open" : "", html);
 }
 
+std::string growth_html(const Growth& growth) {
+  std::string html;
+  for (const GrowthRow& row : rows_of(growth)) {
+    html += fmt::format("<tr><th scope=\"row\">{}</th><td>{}</td><td>{}</td></tr>\n",
+                        escape_markup(row.files), escape_markup(row.time),
+                        escape_markup(row.memory));
+  }
+  if (!html.empty()) {
+    html = R"(<table><tr><td></td><th scope="col">Time</th><th scope="col">Memory</th></tr>)" +
+           html + "</table>";
+  }
+  return fmt::format("<section><h3>Growth</h3><p>{}</p>{}</section>\n",
+                     escape_markup(legend_of(growth)), html);
+}
+
 std::string section_html(std::span<const Report> reports, size_t column) {
   const Report& report = reports[column];
   std::string html = fmt::format("<h2 id=\"report-{}\">{}</h2>\n<p>{}.</p>\n", column,
                                  escape_markup(report.name), summary_of(report));
   for (const Group& group : group_failures(report, Known::Include))
     html += cause_html(reports, column, group);
+  if (report.growth) html += growth_html(*report.growth);
   return fmt::format("{}<footer>{}{}</footer>\n", html, facts_html(notes_on(report)),
                      steps_html(report, reports.size() == 1));
 }

@@ -72,6 +72,53 @@ Json case_json(const Report& report, const Result& result) {
   return json;
 }
 
+Json measurement_json(const Measurement& measurement) {
+  Json json = {{"id", measurement.id}, {"count", measurement.count}, {"size", measurement.size}};
+  if (const std::optional<Cost>& cost = measurement.cost) {
+    json.update({{"seconds", cost->seconds}, {"peak_bytes", cost->bytes}});
+  } else {
+    json["trouble"] = measurement.trouble;
+  }
+  return json;
+}
+
+Json trend_json(const Trend& trend) {
+  Json json = {{"small", trend.small},
+               {"large", trend.large},
+               {"order", kOrderNames.at(static_cast<size_t>(trend.order))}};
+  if (trend.factor) json["factor"] = *trend.factor;
+  return json;
+}
+
+Json growth_json(const Growth& growth) {
+  Json json = {{"start", measurement_json(growth.start)}, {"series", Json::array()}};
+  for (const GrowthSeries& series : growth.series) {
+    Json entry = {{"name", series.name},
+                  {"small", measurement_json(series.small)},
+                  {"large", measurement_json(series.large)}};
+    if (const auto trends = trends_of(growth.start, series))
+      entry.update({{"time", trend_json(trends->time)}, {"memory", trend_json(trends->memory)}});
+    json["series"].push_back(std::move(entry));
+  }
+  return json;
+}
+
+Measurement measurement_from(const Json& json) {
+  Measurement measurement{json.at("id"), json.at("count"), json.at("size")};
+  if (json.contains("seconds")) measurement.cost = Cost{json.at("seconds"), json.at("peak_bytes")};
+  measurement.trouble = json.value("trouble", "");
+  return measurement;
+}
+
+Growth growth_from(const Json& json) {
+  Growth growth{measurement_from(json.at("start"))};
+  for (const Json& series : json.at("series")) {
+    growth.series.push_back({series.at("name"), measurement_from(series.at("small")),
+                             measurement_from(series.at("large"))});
+  }
+  return growth;
+}
+
 // The enumerator, from 0 to `last`, that `spell` gives this name.
 template <class Enum>
 Enum spelled(const Json& name, Enum last, std::string_view (*spell)(Enum)) {
@@ -170,6 +217,7 @@ Report report_from(const Json& json) {
   if (const auto spent = json.find("experiments"); spent != json.end()) {
     report.experiments = {spent->at("budget"), spent->at("runs"), spent->at("ran_out")};
   }
+  if (json.contains("growth")) report.growth = growth_from(json["growth"]);
   for (const Json& cause : json.value("causes", Json::array()))
     report.causes.push_back(cause_from(cause));
   for (const Json& item : json.at("cases")) add_result(item, json.contains("causes"), report);
@@ -193,6 +241,7 @@ std::string to_json(const Report& report) {
   const Experiments& spent = report.experiments;
   json["experiments"] = {
       {"budget", spent.budget}, {"runs", spent.runs}, {"ran_out", spent.ran_out}};
+  if (report.growth) json["growth"] = growth_json(*report.growth);
   if (!report.baseline_release.empty()) json["baseline_release"] = report.baseline_release;
   for (const char* list : {"adapter_faults", "stale", "causes", "cases", "features"})
     json[list] = Json::array();

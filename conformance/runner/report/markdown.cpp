@@ -107,12 +107,21 @@ std::string failures_list(const Report& report) {
   return text.empty() ? "" : "## A case for each cause\n\n" + text;
 }
 
+std::string growth_table(const Growth& growth) {
+  std::string text = fmt::format("### Growth\n\n{}\n\n", on_one_line(legend_of(growth)));
+  if (growth.series.empty()) return text;
+  text += table_head({"Files", "Time", "Memory"});
+  for (const GrowthRow& row : rows_of(growth))
+    text += table_line({on_one_line(row.files), on_one_line(row.time), on_one_line(row.memory)});
+  return text + '\n';
+}
+
 std::string markdown_section(const Report& report) {
   std::string text = fmt::format("## {}\n\n{}.\n\n{}", escape_markdown(report.name),
                                  summary_of(report), causes_table(report));
   for (const Fact& note : notes_on(report))
     text += fmt::format("**{}**: {}\n\n", note.label, on_one_line(note.text));
-  return text;
+  return report.growth ? text + growth_table(*report.growth) : text;
 }
 
 }  // namespace

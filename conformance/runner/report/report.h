@@ -9,6 +9,7 @@
 #include "conformance/corpus/corpus.h"
 #include "conformance/runner/adapter/adapter.h"
 #include "conformance/runner/judge/outcome.h"
+#include "conformance/runner/report/growth.h"
 
 // All that a run found, and the views of it that every format shares.
 namespace ptspec::runner {
@@ -61,6 +62,7 @@ struct Report {
   std::vector<Result> results;
   std::vector<Cause> causes;
   Experiments experiments;
+  std::optional<Growth> growth;
   std::vector<AdapterFault> adapter_faults;
   bool adapter_faults_are_newer = false;
   std::string baseline_release;  // Empty without a baseline.

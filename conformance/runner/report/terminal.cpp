@@ -77,6 +77,16 @@ class Screen {
     fact({"said", std::string(rest)});
   }
 
+  void growth(const Growth& growth) {
+    text += fmt::format("{}: {}\n", paint(kBold, "growth"), printable(legend_of(growth)));
+    for (const GrowthRow& row : rows_of(growth)) {
+      text += fmt::format("  from {}\n", printable(row.files));
+      fact({"time", row.time});
+      fact({"memory", row.memory});
+    }
+    text += '\n';
+  }
+
   void to_do(const std::vector<NextStep>& steps) {
     if (!steps.empty()) text += fmt::format("\n{}\n", paint(kBold, "What to do"));
     for (size_t i = 0; i < steps.size(); ++i) {
@@ -116,6 +126,7 @@ std::string to_terminal(const Report& report, TerminalStyle style) {
                                             result.outcome.summary))});
     }
   }
+  if (report.growth) screen.growth(*report.growth);
   for (const Fact& note : notes_on(report)) screen.note(note);
   screen.text +=
       fmt::format("{} ({:.1f} s)\n",

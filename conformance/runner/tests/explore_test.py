@@ -57,6 +57,23 @@ class Explore(RunnerTest):
             "explore", "--count=100", "--level=bytes", "--writer", writer, cwd=self.scratch
         )
 
+    def test_bytes_need_no_legacy_storage_keys_but_those_of_the_description(self):
+        # With several storages, the keys also decide the order of the data.
+        seen = self.scratch / "seen"
+        writer = self.script(f"""
+            import subprocess, sys
+            subprocess.run([{str(testing.PTSPEC)!r}, "write", sys.argv[1], "-o", sys.argv[2]])
+            with open({str(seen)!r}, "a") as seen:
+                print(open(sys.argv[1]).read().replace("\\n", ""), file=seen)
+        """)
+        options = ["--count=25", "--jobs=1", "--level=bytes", "--unsupported=zip"]
+        self.succeed("explore", *options, "--writer", writer, cwd=self.scratch)
+        described = [json.loads(line) for line in seen.read_text().splitlines()]
+        self.assertEqual({"legacy" in each["profile"] for each in described}, {True})
+        self.assertGreater(max(len(each.get("storages", ())) for each in described), 1)
+        storages = [storage for each in described for storage in each.get("storages", ())]
+        self.assertEqual({"key" in storage for storage in storages}, {True})
+
     def test_a_flat_writer(self):
         script = shlex.quote(str(testing.ROOT / "conformance/faulty/writer.py"))
         writer = f"{PYTHON} {script} --fault column-major-strides"

@@ -6,7 +6,7 @@ import struct
 import subprocess
 import unittest
 
-from conformance.runner.tests.harness import FEW, RunnerTest, only
+from conformance.runner.tests.harness import CORPUS, FEW, RunnerTest, only
 from conformance.support import testing
 
 TRANSPOSED = "valid/view/transposed"
@@ -197,6 +197,22 @@ class Declarations(RunnerTest):
         """
         cases = only("valid/structure/beside-state-dict", TRANSPOSED)
         self.assertEqual(self.verdicts(*cases, "--root-key", *self.mock(one_level)), ["pass"] * 2)
+
+    def test_nothing_is_missing_under_a_root_key_that_cannot_be_told(self):
+        file = self.scratch / "keys.pt"
+        described = json.loads(self.succeed("dump", "--data", CORPUS / f"{TRANSPOSED}.pt"))
+        inner = described["value"]
+        rows = json.loads((CORPUS / f"{TRANSPOSED}.json").read_bytes())["tensors"]
+        for key, otherwise in (("", "pass"), ("a\0b", "pass"), ("\ud800", "pass"), ("a", "missing")):
+            with self.subTest(key):
+                described["value"] = {"dict": [[key, inner]]}
+                file.with_suffix(".json").write_text(json.dumps(described))
+                self.succeed("write", file.with_suffix(".json"), "-o", file)
+                self.assertEqual(self.verdicts(file, "--root-key", "--reader=true"), [otherwise])
+                self.assertEqual(self.verdicts(file, "--reader=true"), ["missing"])
+                wrong = {**rows[0], "path": ["w"] if key == "a" else [key, "w"], "shape": [12]}
+                reader = self.script(f"print({json.dumps(wrong)!r})")
+                self.assertEqual(self.verdicts(file, "--root-key", "--reader", reader), ["wrong"])
 
     def test_options_of_the_other_role_are_refused(self):
         self.assertIn("--flat needs --writer", self.usage_error("validate", "--flat", *self.mock()))
