@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "conformance/check/rules.h"
+#include "conformance/check/explanation.h"
 #include "conformance/cli/commands.h"
 #include "conformance/corpus/corpus.h"
 #include "conformance/support/element_text.h"
@@ -14,30 +14,18 @@
 namespace ptspec::cli {
 namespace {
 
-void print_indented(std::string_view text) {
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    fmt::print("{}{}\n", line.empty() ? "" : "  ", printable(line));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-  }
-}
-
 void print_section(std::string_view heading, std::string_view text) {
-  if (text.empty()) return;
-  fmt::print("\n{}\n", heading);
-  print_indented(text);
+  fmt::print("{}", rules::explanation_section(heading, text));
 }
 
 void explain_rule(const rules::Rule& rule, const corpus::Corpus& corpus) {
-  fmt::print("{}\n\n", rule.name);
-  print_indented(rules::plain(rule.text));
-  std::string cases;
+  std::vector<rules::Citation> cases;
   for (const auto* list : {&corpus.cases, &corpus.on_demand}) {
     for (const corpus::Case& item : *list) {
-      if (item.cites(rule.name)) cases += fmt::format("{}\n  {}\n", item.id, item.catches);
+      if (item.cites(rule.name)) cases.push_back({item.id, item.catches});
     }
   }
-  print_section("Cases", cases);
+  fmt::print("{}", rules::explanation(rule, cases));
 }
 
 std::string_view what_a_reader_does(corpus::Expect expect) {

@@ -1,12 +1,12 @@
+#include "conformance/check/rewrite.h"
+
 #include <fmt/format.h>
 
-#include "conformance/check/doubts.h"
 #include "conformance/cli/commands.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/warnings.h"
 #include "reference/load.h"
 #include "reference/save.h"
-#include "reference/support/text.h"
 
 namespace ptspec::cli {
 namespace {
@@ -17,40 +17,17 @@ struct RewriteOptions {
   std::string profile;
 };
 
-// The new file must not look sound where the old one showed that it is not.
-bool keeps_byte_order_mark(const Profile& profile) {
-  return profile.container == Container::Legacy && !profile.sys_info.little_endian;
-}
-
 int rewrite(const RewriteOptions& options) {
-  parse_profile(options.profile);  // A typing error should not wait for a long load.
-  LoadReport report;
-  Checkpoint checkpoint = load(options.file, {Repair::Yes, &report, show_progress});
-  const std::optional<Finding> doubt = rules::misread_byte_order(checkpoint, report);
-  const bool had_no_data = checkpoint.profile.skip_data;
-  if (report.big_endian) checkpoint.profile.host = Host::Linux;  // The output is little-endian.
-  checkpoint.profile = parse_profile(options.profile, checkpoint.profile);
-  try {
-    // Only the first checkpoint would be written.
-    if (report.next_checkpoint) throw Error(Error::Kind::Invalid, report.findings.back());
-    if (doubt && !keeps_byte_order_mark(checkpoint.profile))
-      throw Error(Error::Kind::Invalid, *doubt);
-    save(checkpoint, options.output);
-  } catch (Error& error) {
-    if (error.blames_input()) error.set_file(options.file);
-    throw;
+  const auto load_input = [&](LoadOptions how) {
+    how.on_read = show_progress;
+    return load(options.file, how);
+  };
+  const auto save_output = [&](const Checkpoint& checkpoint) { save(checkpoint, options.output); };
+  for (const std::string& line :
+       rules::rewrite({options.file, options.output, options.profile, load_input, save_output,
+                       read_back(options.output)})) {
+    fmt::print(stderr, "ptspec: {}\n", line);
   }
-  for (const Finding& finding : report.findings) {
-    if (finding.rule == "storage.one-dtype") continue;  // It is still there, and gets a warning.
-    fmt::print(stderr, "ptspec: {}: fixed: {} [{}]\n", printable(options.file),
-               printable(finding.message), finding.rule);
-  }
-  if (doubt) warn(options.file, *doubt);
-  if (had_no_data != checkpoint.profile.skip_data) {
-    warn(options.output, {.message = "all its tensors hold zeros, because of skip_data"});
-  }
-  warn_unless_torch_loads(checkpoint, options.output,
-                          options.profile.empty() ? Loads::Any : Loads::ByDefault);
   return kExitFine;
 }
 

@@ -94,11 +94,7 @@ class ShrinkCommand {
     const shrink::Twin twin =
         about_file(options_.file, [&] { return shrink::neutral_twin(file_); });
     write_result(twin.sample, "a neutral twin");
-    fmt::print("\nIt has these features: {}.\n", fmt::join(twin.features, ", "));
-    if (!twin.lost.empty())
-      fmt::print("It could not keep these: {}.\n", fmt::join(twin.lost, ", "));
-    print_privacy(twin.sample,
-                  "These could not be made neutral. Read them before you post the files:");
+    fmt::print("{}", shrink::twin_report(twin));
     return kExitFine;
   }
 
@@ -193,13 +189,8 @@ class ShrinkCommand {
     if (!found.finished) {
       fmt::print("\nIt stopped at its limit. With a higher --max-runs the file may get smaller.\n");
     }
-    print_privacy(found.least, "These had to stay. Read them before you post the files:");
-  }
-
-  static void print_privacy(const Sample& sample, std::string_view heading) {
-    const std::vector<std::string> parts = shrink::private_parts(sample);
-    if (parts.empty()) fmt::print("\nNo name, number or data of your file is left in them.\n");
-    print_list(heading, parts);
+    fmt::print("{}", shrink::privacy_report(
+                         found.least, "These had to stay. Read them before you post the files:"));
   }
 
   const ShrinkOptions& options_;

@@ -23,7 +23,9 @@ int run_write(const WriteOptions& options) try {
   const Checkpoint checkpoint = description::read(options.description, show_progress);
   save(checkpoint, options.output);
   if (const auto repeat = rules::repeated_key(checkpoint)) warn(options.output, *repeat);
-  warn_unless_torch_loads(checkpoint, options.output, Loads::Any);
+  const auto trouble = rules::trouble_with_output(checkpoint, options.output,
+                                                  read_back(options.output), rules::Loads::Any);
+  if (trouble) warn(options.output, *trouble);
   return kExitFine;
 } catch (Error& error) {
   // What cannot be saved is the description's fault.

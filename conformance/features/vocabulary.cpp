@@ -111,7 +111,7 @@ std::vector<Tag> every_tag() {
 std::string_view to_string(Tier tier) { return kTierNames.at(static_cast<size_t>(tier)); }
 
 std::optional<Tier> tier_named(std::string_view name) {
-  const auto* found = std::ranges::find(kTierNames, name);
+  const auto found = std::ranges::find(kTierNames, name);
   if (found == kTierNames.end()) return std::nullopt;
   return static_cast<Tier>(found - kTierNames.begin());
 }

@@ -43,6 +43,7 @@ struct Node {
   // Of this node and all below it. A tied tensor counts only at the node that it is tied to.
   uint64_t tensors = 0;
   uint64_t bytes = 0;
+  Ref object;  // In the graph that load() gives.
 };
 
 struct Total {

@@ -70,26 +70,41 @@ size_t mixed(size_t hash, std::string_view text) {
 
 class Outliner {
  public:
-  Outliner(const std::vector<Node>& nodes, std::optional<size_t> most) : nodes_(nodes) {
+  Outliner(const std::vector<Node>& nodes, bool hides_clutter) : nodes_(nodes) {
     branches_.resize(nodes.size());
-    size_t lines = 0;
     std::vector<bool> hidden(nodes.size());
     for (size_t i = 0; i < nodes.size(); ++i) {
       const Node& node = nodes[i];
       branches_[i] = {
           .label = label_of(node), .node = i, .tensors = node.tensors, .bytes = node.bytes};
-      hidden[i] = most && node.parent && (hidden[*node.parent] || is_clutter(node));
+      hidden[i] = hides_clutter && node.parent && (hidden[*node.parent] || is_clutter(node));
       if (node.parent && !hidden[i]) branches_[*node.parent].children.push_back(i);
-      lines += hidden[i] ? 0 : 1;
+      visible_ += hidden[i] ? 0 : 1;
     }
-    if (most && lines > *most) {
-      for (size_t i = nodes.size(); i-- > 0;) fold(i);
+  }
+
+  std::vector<Line> folded_to(std::optional<size_t> most) && {
+    if (most && visible_ > *most) {
+      for (size_t i = nodes_.size(); i-- > 0;) fold(i);
       open_within(*most);
     } else {
       for (Branch& branch : branches_) branch.shown = branch.children.size();
     }
+    return lines();
   }
 
+  std::vector<Line> foldable() && {
+    foldable_ = true;
+    for (size_t i = 0; i < nodes_.size(); ++i) {
+      const bool has_weights = nodes_[i].kind == NodeKind::Mapping && nodes_[i].tensors != 0;
+      if (!has_weights || branches_[i].children.size() <= kManyEntries) continue;
+      std::vector<size_t> groups = by_prefix(std::exchange(branches_[i].children, {}), 1);
+      branches_[i].children = std::move(groups);
+    }
+    return std::move(*this).folded_to(std::nullopt);
+  }
+
+ private:
   std::vector<Line> lines() const {
     std::vector<Line> lines;
     std::vector<Place> pending = {{0, 0, "", 1}};
@@ -101,7 +116,6 @@ class Outliner {
     return lines;
   }
 
- private:
   struct Place {
     size_t branch;
     size_t depth;
@@ -182,7 +196,7 @@ class Outliner {
 
   // Branches of one form, whose labels differ only in a number, become the first of them.
   std::vector<size_t> with_runs_folded(const std::vector<size_t>& siblings) {
-    if (siblings.size() < kShortestRun) return siblings;
+    if (foldable_ || siblings.size() < kShortestRun) return siblings;
     struct Run {
       std::vector<size_t> places;
       std::vector<uint64_t> numbers;
@@ -303,9 +317,10 @@ class Outliner {
     const uint64_t times = place.times * branch.times;
     const bool closed = branch.shown == 0 && !branch.children.empty();
     Place below{place.branch, place.depth, label, times};
-    if (branch.is_prefix && closed) {
+    if (branch.is_prefix && (closed || foldable_)) {
       lines.push_back({Line::Kind::Prefix, place.depth, label + "*", branch.node, times,
                        branch.entries, branch.tensors, branch.bytes});
+      ++below.depth;
     } else if (!branch.is_prefix) {
       lines.push_back({closed ? Line::Kind::Closed : Line::Kind::Open, place.depth, label,
                        branch.node, times, 0, branch.tensors, branch.bytes});
@@ -321,7 +336,9 @@ class Outliner {
 
   const std::vector<Node>& nodes_;
   std::vector<Branch> branches_;  // One for each node, at its index, and then the prefixes.
+  size_t visible_ = 0;
   size_t lines_left_ = 0;
+  bool foldable_ = false;
 };
 
 }  // namespace
@@ -334,7 +351,11 @@ std::string label_of(const Node& node) {
 }
 
 std::vector<Line> outline(const std::vector<Node>& nodes, std::optional<size_t> most) {
-  return Outliner(nodes, most).lines();
+  return Outliner(nodes, most.has_value()).folded_to(most);
+}
+
+std::vector<Line> foldable_outline(const std::vector<Node>& nodes, bool all) {
+  return Outliner(nodes, !all).foldable();
 }
 
 }  // namespace ptspec::inspect

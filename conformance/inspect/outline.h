@@ -36,4 +36,8 @@ std::string label_of(const Node& node);
 // About `most` lines. Without a limit, one line for each node.
 std::vector<Line> outline(const std::vector<Node>& nodes, std::optional<size_t> most);
 
+// For a reader who does the folding: a line for each node, and in a large mapping one for each
+// prefix, above its entries. What every module has is left out unless `all`.
+std::vector<Line> foldable_outline(const std::vector<Node>& nodes, bool all);
+
 }  // namespace ptspec::inspect

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "conformance/inspect/brief.h"
-#include "conformance/inspect/outline.h"
 #include "conformance/support/element_text.h"
 #include "reference/support/text.h"
 #include "reference/torch/profile.h"
@@ -92,10 +91,32 @@ class Page {
   }
 
   std::string text(std::string_view name) && {
-    out_ = fmt::format("{}: {} checkpoint, {}\n\n", printable(name),
-                       file_.legacy ? "legacy" : "ZIP", size_text(file_.file_bytes));
+    out_ = fmt::format("{}: {}\n\n", printable(name), summary());
     add_tree();
     out_ += '\n';
+    add_sections();
+    for (auto& [heading, lines] : sections_) {
+      for (const std::string& line : lines)
+        out_ += fmt::format("{:<{}}{}\n", std::exchange(heading, ""), kHeadingWidth, line);
+    }
+    return std::move(out_);
+  }
+
+  Parts parts() && {
+    wraps_ = false;
+    add_sections();
+    Parts parts{summary(), foldable_outline(nodes_, !tree_lines_), {}, std::move(sections_)};
+    for (const Line& line : parts.tree) parts.descriptions.push_back(description(line));
+    return parts;
+  }
+
+ private:
+  std::string summary() const {
+    return fmt::format("{} checkpoint, {}", file_.legacy ? "legacy" : "ZIP",
+                       size_text(file_.file_bytes));
+  }
+
+  void add_sections() {
     add_totals();
     add_tied();
     add_views();
@@ -104,10 +125,8 @@ class Page {
     add_globals();
     add_features();
     for (const std::string& note : file_.notes) section("Note", {printable(note)});
-    return std::move(out_);
   }
 
- private:
   void add_tree() {
     const std::vector<Line> lines = outline(nodes_, tree_lines_);
     const auto label = [](const Line& line) {
@@ -335,11 +354,12 @@ class Page {
   }
 
   template <class Words>
-  static std::vector<std::string> wrapped(const Words& words) {
+  std::vector<std::string> wrapped(const Words& words) const {
     std::vector<std::string> lines;
     for (const std::string& word : words) {
       if (!lines.empty()) lines.back() += ',';
-      if (lines.empty() || kHeadingWidth + lines.back().size() + word.size() + 2 > kScreenWidth) {
+      if (lines.empty() ||
+          (wraps_ && kHeadingWidth + lines.back().size() + word.size() + 2 > kScreenWidth)) {
         lines.push_back(word);
       } else {
         lines.back() += " " + word;
@@ -348,15 +368,19 @@ class Page {
     return lines;
   }
 
+  // Without a heading, the lines go on with the last section.
   void section(std::string_view heading, const std::vector<std::string>& lines) {
-    for (const std::string& line : lines)
-      out_ += fmt::format("{:<{}}{}\n", std::exchange(heading, ""), kHeadingWidth, line);
+    if (lines.empty()) return;
+    if (!heading.empty()) sections_.push_back({std::string(heading)});
+    std::ranges::copy(lines, std::back_inserter(sections_.back().lines));
   }
 
   const Inspection& file_;
   const std::vector<Node>& nodes_;
   std::optional<size_t> tree_lines_;
   std::vector<std::vector<size_t>> below_;
+  std::vector<Section> sections_;
+  bool wraps_ = true;
   std::string out_;
 };
 
@@ -365,6 +389,10 @@ class Page {
 std::string to_text(const Inspection& inspection, std::string_view name,
                     std::optional<size_t> tree_lines) {
   return Page(inspection, tree_lines).text(name);
+}
+
+Parts to_parts(const Inspection& inspection, bool all) {
+  return Page(inspection, all ? std::nullopt : std::optional(SIZE_MAX)).parts();
 }
 
 }  // namespace ptspec::inspect

@@ -90,6 +90,7 @@ class TreeBuilder {
     Node& node = nodes_.emplace_back(Node{place.parent, place.step.via});
     if (place.parent) name_node(node, place.step);
     spend(kCostOfNode + node.name.text.size() / 16);
+    node.object = ref;
     node.type = type_of(graph_, ref);
     if (const std::optional<std::string>& value = brief_of(ref)) {
       node.value = *value;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "conformance/support/sha256.h"
 #include "reference/support/error.h"
 #include "reference/torch/torch_pickler.h"
+#include "reference/zip/string_hash.h"
 
 namespace ptspec::shrink {
 namespace {
@@ -34,7 +34,7 @@ Search::Print Search::print_of(const Sample& sample) {
       stored += size;
     }
     sink.write(save_options(sample));
-    return {sha256(sink.bytes), stored};
+    return {string_hash(Host::Linux, sink.bytes), stored};
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::Io) throw;
     return {};
@@ -51,8 +51,7 @@ Search::Search(Sample failing, const Predicate& predicate, const Options& option
 
 bool Search::confirm() { return trial_of(*best_, best_print_.digest) == Trial::Fails; }
 
-std::optional<Trial> Search::trial_of(const Sample& sample,
-                                      const std::optional<std::string>& digest) {
+std::optional<Trial> Search::trial_of(const Sample& sample, const std::optional<uint64_t>& digest) {
   if (digest && known_.contains(*digest)) return known_[*digest];
   ran_out_ = tries_ >= options_.most_tries || (options_.goes_on && !options_.goes_on());
   if (ran_out_) return std::nullopt;
@@ -68,7 +67,7 @@ bool Search::attempt_on(const Sample& base, const Step& step,
   Sample sample = base;
   edit(sample);
   const Print print = print_of(sample);
-  const std::optional<std::string>& digest = print.digest;
+  const std::optional<uint64_t>& digest = print.digest;
   if (best_print_.digest && print.stored > best_print_.stored + kMostGrowth) return false;
   // That it cannot be saved may be the very failure.
   if (!digest && best_print_.digest) return false;

@@ -81,20 +81,20 @@ class Search {
 
  private:
   struct Print {
-    std::optional<std::string> digest;  // Absent for a sample that cannot be saved.
-    uint64_t stored = 0;                // The bytes of its storages.
+    std::optional<uint64_t> digest;  // Absent for a sample that cannot be saved.
+    uint64_t stored = 0;             // The bytes of its storages.
   };
 
   static Print print_of(const Sample& sample);
   bool attempt_on(const Sample& base, const Step& step, const std::function<void(Sample&)>& edit);
-  std::optional<Trial> trial_of(const Sample& sample, const std::optional<std::string>& digest);
+  std::optional<Trial> trial_of(const Sample& sample, const std::optional<uint64_t>& digest);
 
   const Predicate& predicate_;
   const Options& options_;
   std::shared_ptr<const Sample> best_;
   Print best_print_;
-  std::map<std::string, Trial> known_;
-  std::map<std::string, size_t> cure_of_;  // By digest.
+  std::map<uint64_t, Trial> known_;
+  std::map<uint64_t, size_t> cure_of_;  // By digest.
   std::vector<Cure> cures_;
   size_t tries_ = 0;
   size_t moves_ = 0;

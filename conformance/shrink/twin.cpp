@@ -1,5 +1,8 @@
 #include "conformance/shrink/twin.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <iterator>
@@ -11,6 +14,7 @@
 #include "conformance/shrink/slots.h"
 #include "reference/load.h"
 #include "reference/pickle/scanner.h"
+#include "reference/support/text.h"
 
 namespace ptspec::shrink {
 namespace {
@@ -49,8 +53,6 @@ Demands demands_of(const BlobPtr& file) {
   return demands;
 }
 
-
-
 }  // namespace
 
 Twin neutral_twin(const BlobPtr& file) {
@@ -80,6 +82,23 @@ Twin neutral_twin(const BlobPtr& file) {
   std::ranges::set_difference(demands_of(file).features, twin.features,
                               std::inserter(twin.lost, twin.lost.end()));
   return twin;
+}
+
+std::string twin_report(const Twin& twin) {
+  std::string text = fmt::format("\nIt has these features: {}.\n", fmt::join(twin.features, ", "));
+  if (!twin.lost.empty())
+    text += fmt::format("It could not keep these: {}.\n", fmt::join(twin.lost, ", "));
+  return text +
+         privacy_report(twin.sample,
+                        "These could not be made neutral. Read them before you post the files:");
+}
+
+std::string privacy_report(const Sample& sample, std::string_view heading) {
+  const std::vector<std::string> parts = private_parts(sample);
+  if (parts.empty()) return "\nNo name, number or data of your file is left in them.\n";
+  std::string text = fmt::format("\n{}\n", heading);
+  for (const std::string& part : parts) text += fmt::format("    {}\n", printable(part));
+  return text;
 }
 
 }  // namespace ptspec::shrink

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+
 #include "conformance/features/features.h"
 #include "conformance/shrink/sample.h"
 
@@ -14,5 +17,11 @@ struct Twin {
 // A small file with nothing private in it. It is saved as `file` was, and has one of each of its
 // features, kinds of opcode and library classes. Throws what load() and save() throw.
 Twin neutral_twin(const BlobPtr& file);
+
+// For its user: its features, and privacy_report().
+std::string twin_report(const Twin& twin);
+
+// That nothing private is left in the sample, or else a list of it under `heading`.
+std::string privacy_report(const Sample& sample, std::string_view heading);
 
 }  // namespace ptspec::shrink

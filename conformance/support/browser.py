@@ -9,6 +9,7 @@ from typing import Any
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.wait import WebDriverWait
 
 from conformance.support import testing
 
@@ -21,6 +22,7 @@ QUIET_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+PATIENCE = 110  # In seconds. Selenium itself gives up on the driver after 120.
 DRAW = "(async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame); })()"
 
 
@@ -48,6 +50,7 @@ class Browser:
         # Given no path, Selenium would download a driver.
         service = Service(shutil.which("chromedriver") or "chromedriver")
         self._driver = webdriver.Chrome(options=options, service=service)
+        self._driver.set_script_timeout(PATIENCE)
 
     def close(self) -> None:
         self._driver.quit()
@@ -60,8 +63,20 @@ class Browser:
     def evaluate(self, expression: str) -> Any:
         return self._driver.execute_script(f"return {expression}")
 
-    def open(self, page: Path) -> None:
-        self._driver.get(page.resolve().as_uri())
+    def wait_for(self, expression: str) -> None:
+        wait = WebDriverWait(self._driver, PATIENCE, poll_frequency=0.03)
+        wait.until(lambda _: self.evaluate(f"!!({expression})"), expression)
+
+    def command(self, name: str, **parameters: Any) -> Any:
+        """Sends a command of the DevTools protocol."""
+        return self._driver.execute_cdp_cmd(name, parameters)
+
+    def open(self, page: Path | str) -> None:
+        self._driver.get(page.resolve().as_uri() if isinstance(page, Path) else page)
+
+    def give_files(self, expression: str, files: list[Path]) -> None:
+        """Chooses files for the <input> that a JavaScript expression gives."""
+        self.evaluate(expression).send_keys("\n".join(map(str, files)))
 
     def point_at(self, expression: str, click: bool = False) -> None:
         """Moves the mouse to the element that a JavaScript expression gives."""

@@ -11,7 +11,7 @@ ORDER = """
     conformance/support conformance/features conformance/inspect
     conformance/description conformance/trace conformance/compare
     conformance/check conformance/random conformance/shrink conformance/corpus conformance/oracle
-    conformance/runner conformance/golden conformance/cli conformance fuzz
+    conformance/runner conformance/golden conformance/cli conformance/web conformance fuzz
 """
 LAYERS = ORDER.split()
 CORE = LAYERS[: LAYERS.index("reference/repair")]

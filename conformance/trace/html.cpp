@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/support/markup.h"
+#include "conformance/trace/focus.h"
 #include "reference/support/text.h"
 
 namespace ptspec::trace {
@@ -30,12 +31,22 @@ std::string row_json(const Row& row) {
       printable(row.name), printable(row.detail),
       printable(row.edge), row.size,
       to_hex(row.bytes),   row.memo ? nlohmann::json(*row.memo) : nlohmann::json(),
-      row.fetches,         row.saves};
+      row.fetches,         row.object.has_value()};
   std::string escaped;
   for (const char c : columns.dump()) {
     escaped += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
   }
   return escaped;
+}
+
+void write_page(const Trace& trace, const std::string& caption, const std::string& rows,
+                const std::string& focus, Sink& sink) {
+  const char* status = trace.fault() ? "invalid" : trace.is_canonical() ? "canonical" : "other";
+  sink.write(
+      fmt::format(fmt::runtime(kPage), fmt::arg("name", escape_markup(trace.name())),
+                  fmt::arg("status", status), fmt::arg("verdict", escape_markup(trace.verdict())),
+                  fmt::arg("caption", escape_markup(caption)), fmt::arg("style", kStyle),
+                  fmt::arg("rows", rows), fmt::arg("focus", focus), fmt::arg("script", kScript)));
 }
 
 }  // namespace
@@ -53,12 +64,16 @@ void write_html(const Trace& trace, Sink& sink) {
     caption += fmt::format(
         " Only the first {} rows are here; ptspec trace without --html prints all.", kMostPageRows);
   }
-  const char* status = trace.fault() ? "invalid" : trace.is_canonical() ? "canonical" : "other";
-  sink.write(fmt::format(fmt::runtime(kPage), fmt::arg("name", escape_markup(trace.name())),
-                         fmt::arg("status", status),
-                         fmt::arg("verdict", escape_markup(trace.verdict())),
-                         fmt::arg("caption", escape_markup(caption)), fmt::arg("style", kStyle),
-                         fmt::arg("rows", rows), fmt::arg("script", kScript)));
+  write_page(trace, caption, rows, "", sink);
+}
+
+void write_html_at(const Trace& trace, Ref object, Sink& sink) {
+  const Excerpt excerpt = excerpt_at(trace, object);
+  std::string rows;
+  for (const Row& row : excerpt.rows) rows += (rows.empty() ? "" : ",\n") + row_json(row);
+  const char* cut = excerpt.whole ? "" : " Rows far from this tensor are left out.";
+  write_page(trace, trace.caption() + cut, rows,
+             excerpt.focus ? std::to_string(*excerpt.focus) : "", sink);
 }
 
 }  // namespace ptspec::trace

@@ -12,4 +12,7 @@ inline constexpr size_t kMostPageRows = 100'000;
 // other.
 void write_html(const Trace& trace, Sink& sink);
 
+// The same, opened at one object, with the rows that excerpt_at() gives.
+void write_html_at(const Trace& trace, Ref object, Sink& sink);
+
 }  // namespace ptspec::trace

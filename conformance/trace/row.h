@@ -21,8 +21,8 @@ struct Row {
   uint64_t size = 0;   // 0 for a step.
   std::string bytes;   // The first kRowBytes of them.
   std::optional<uint32_t> memo;
-  bool fetches = false;  // From the memo; otherwise an opcode with an index puts.
-  bool saves = false;    // The step is the pickler's save() of one object.
+  bool fetches = false;            // From the memo; otherwise an opcode with an index puts.
+  std::optional<uint32_t> object;  // The id of the Ref, if the step is the pickler's save() of one.
 };
 
 using RowConsumer = std::function<void(const Row&)>;

@@ -42,7 +42,7 @@ class RowMaker final : public Observer {
               .name = std::string(step.name),
               .detail = std::string(step.detail),
               .edge = std::string(step.edge),
-              .saves = step.object.has_value()});
+              .object = step.object});
   }
 
   void leave() noexcept override { --depth_; }

@@ -52,10 +52,13 @@ Trace::Trace(const std::filesystem::path& path, const ReadWatcher& on_read) : na
   about_file(name_, [&] { examine(open_checkpoint_file(path, on_read)); });
 }
 
+Trace::Trace(const BlobPtr& file, std::string name) : name_(std::move(name)) {
+  about_file(name_, [&] { examine(file); });
+}
+
 void Trace::examine(const BlobPtr& file) {
-  LoadReport report;
   try {
-    judge(load(file, {.report = &report}), *file);
+    judge(load(file, {.report = &report_}), *file);
   } catch (Error& error) {
     if (error.kind() != Error::Kind::Invalid) throw;
     error.set_file(name_);
@@ -63,7 +66,7 @@ void Trace::examine(const BlobPtr& file) {
     fault_ = error;
   }
   if (canonical_) return;
-  pickles_ = pickles_seen(report);
+  pickles_ = pickles_seen(report_);
   if (!pickles_) pickles_ = pickles_at_start(file);
   if (!pickles_ && fault_) throw Error(*fault_);
 }
@@ -71,7 +74,8 @@ void Trace::examine(const BlobPtr& file) {
 void Trace::judge(Checkpoint checkpoint, const Blob& file) {
   const std::string profile = to_string(checkpoint.profile);
   try {
-    const auto difference = first_difference(checkpoint, file);
+    const bool same = saves_as(checkpoint, file, report_.archive ? &*report_.archive : nullptr);
+    const auto difference = same ? std::nullopt : first_difference(checkpoint, file);
     if (!difference) {
       verdict_ = "canonical for profile " + profile;
       canonical_ = std::move(checkpoint);

@@ -6,6 +6,7 @@
 
 #include "conformance/trace/opcodes.h"
 #include "conformance/trace/row.h"
+#include "reference/format/load_report.h"
 #include "reference/io/progress.h"
 #include "reference/support/error.h"
 #include "reference/torch/checkpoint.h"
@@ -18,12 +19,14 @@ class Trace {
  public:
   // Throws for a file that cannot be read, is past a limit, or has no pickle to show.
   explicit Trace(const std::filesystem::path& path, const ReadWatcher& on_read = {});
+  Trace(const BlobPtr& file, std::string name);
 
   const std::string& name() const { return name_; }
   const std::string& verdict() const { return verdict_; }  // "canonical for profile 2.14,linux"
   std::string caption() const;                             // What the rows are.
   bool is_canonical() const { return canonical_.has_value(); }
   const std::optional<Error>& fault() const { return fault_; }
+  const LoadReport& report() const { return report_; }
 
   void list(const RowConsumer& consume) const;
 
@@ -33,6 +36,7 @@ class Trace {
 
   std::string name_;
   std::string verdict_;
+  LoadReport report_;
   std::optional<Checkpoint> canonical_;
   std::optional<Pickles> pickles_;
   std::optional<Error> fault_;

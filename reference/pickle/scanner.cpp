@@ -109,7 +109,7 @@ void Scanner::refill(uint64_t count) {
 
 inline std::string_view Scanner::peek(uint64_t count) {
   if (position_ + count > window_start_ + window_.size()) refill(count);
-  return {window_.data() + (position_ - window_start_), count};
+  return {window_.data() + (position_ - window_start_), static_cast<size_t>(count)};
 }
 
 inline std::string_view Scanner::take(uint64_t count) {
