@@ -16,7 +16,7 @@ constexpr std::string_view kFetchAgain = "the file is damaged, so download or sa
 // Each of these rules has only one fault that makes a file invalid and has no advice of its own.
 constexpr std::pair<std::string_view, std::string_view> kAdviceOnFaults[] = {
     {"record.byteorder", "the record must be exactly `little` or `big`; correct the writer"},
-    {"record.pickle", "the archive has lost a record or is no checkpoint, so get another copy"},
+    {"record.pickle", "the archive has lost a record or is not a checkpoint, so get another copy"},
     {"record.version", "if the file is not from a newer torch, set the record to 3"},
     {"storage.one-dtype", "clone one of the tensors before saving"},
     {"storage.record", "the archive has lost a record, so get another copy"},
@@ -104,7 +104,8 @@ Remark remark_on_flaw(Finding flaw) {
 
 Remark remark_on_departure(Finding departure) {
   if (departure.advice.empty()) {
-    departure.advice = "no value depends on this; for torch's very bytes, use `ptspec rewrite`";
+    departure.advice =
+        "no value depends on this; to get exactly torch's bytes, use `ptspec rewrite`";
   }
   return {std::move(departure), Level::Must, Subject::CanonicalWriter};
 }

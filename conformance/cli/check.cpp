@@ -54,9 +54,9 @@ int check_files(const CheckOptions& options) {
 void add_check(Command& ptspec) {
   const auto options = std::make_shared<CheckOptions>();
   ptspec
-      .subcommand("check", "Judge files by the rules: valid, canonical, mmap, weights_only",
+      .subcommand("check", "Check whether files are valid, and whether torch.load will load them",
                   "ptspec check model.pt")
-      .option("files", "FILE", options->files, "The checkpoints", Need::Required)
+      .option("files", "FILE", options->files, "The checkpoints to check", Need::Required)
       .flag("--json", options->json, "Print one line of JSON for each file")
       .action([options] { return check_files(*options); });
 }

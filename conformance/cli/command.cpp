@@ -50,6 +50,11 @@ Command& Command::flag(const std::string& name, bool& value, const std::string& 
   return *this;
 }
 
+Command& Command::heading(const std::string& text) {
+  app_.option_defaults()->group(text);
+  return *this;
+}
+
 void Command::action(std::function<int()> run) {
   const auto settings = std::make_shared<std::vector<std::string>>();
   option("--limit", "NAME=N", *settings,
@@ -65,10 +70,15 @@ void Command::action_without_limits(std::function<int()> run) {
 }
 
 int Command::main(int argc, char** argv, void (*define)(Command&)) {
-  CLI::App app("The reference and the conformance suite for the files that torch.save writes.",
+  CLI::App app("Test readers and writers of PyTorch checkpoints, and look into such files.",
                "ptspec");
   app.set_version_flag("--version", "ptspec " PTSPEC_VERSION);
-  app.footer("Run 'ptspec COMMAND --help' for a command's options and an example.");
+  app.footer(
+      "Run 'ptspec COMMAND --help' for a command's options and an example.\n\n"
+      "Exit codes:\n"
+      "  0  success\n"
+      "  1  the file or the implementation under test is at fault\n"
+      "  2  wrong usage, or a file could not be read or written");
 #if CLI11_VERSION_MAJOR > 2 || CLI11_VERSION_MINOR >= 6
   // An example that is wrapped cannot be pasted.
   app.get_formatter()->enable_footer_formatting(false);

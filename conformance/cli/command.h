@@ -37,6 +37,9 @@ class Command {
                   const std::string& help, Need need = Need::Optional);
   Command& flag(const std::string& name, bool& value, const std::string& help);
 
+  // --help lists the options that are added from now on under this heading.
+  Command& heading(const std::string& text);
+
   // What to do when this command is chosen. It gives the exit code, or throws Error. The first
   // adds the option --limit, and the second is for a command that reads no checkpoint.
   void action(std::function<int()> run);

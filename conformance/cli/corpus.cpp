@@ -86,12 +86,15 @@ int generate_cases(const std::string& folder) {
 
 void add_corpus_list(Command& parent) {
   auto options = std::make_shared<CorpusListOptions>();
-  Command command = parent.subcommand("list", "List cases, each with the bug that it catches",
-                                      "ptspec corpus list --tier core --feature strided");
-  command.option("folder", "FOLDER", options->filter.folder, "The same as --corpus");
+  Command command =
+      parent.subcommand("list", "List the cases, each with its tier and the bug that it catches",
+                        "ptspec corpus list --tier core --feature strided");
+  command.option("folder", "FOLDER", options->filter.folder,
+                 "The corpus to list (default: the shipped one)");
   options->filter.add_to(command);
-  command.flag("--large", options->large, "Also the large cases, which are made on demand")
-      .flag("--features", options->features, "List the feature tags instead")
+  command
+      .flag("--large", options->large, "Include the large cases, which are generated when needed")
+      .flag("--features", options->features, "List the features and their meanings instead")
       .action_without_limits([options] { return list_cases(*options); });
 }
 
@@ -99,9 +102,10 @@ void add_corpus_list(Command& parent) {
 
 void CaseFilter::add_to(Command& command) {
   command
-      .option("--corpus", "FOLDER", folder, "Use this corpus, and not the shipped one",
+      .option("--corpus", "FOLDER", folder, "Use this corpus instead of the shipped one",
               Need::NotEmpty)
-      .option("--only", "PATTERN", only, "An id glob, tier:NAME, feature:NAME or rule:NAME")
+      .option("--only", "PATTERN", only,
+              "Only these cases: a glob of ids, a topic, tier:NAME, feature:NAME or rule:NAME")
       .option("--tier", "NAME", tiers, "Only this tier: core, extended or exotic")
       .option("--feature", "NAME", features, "Only cases that have this feature");
 }
@@ -125,22 +129,22 @@ std::vector<corpus::Case> CaseFilter::choose_from(corpus::Corpus all) const {
 }
 
 void add_corpus(Command& ptspec) {
-  Command command =
-      ptspec.subcommand("corpus", "List, export or verify a corpus, or make one of your own",
-                        "ptspec corpus list --tier core");
+  Command command = ptspec.subcommand(
+      "corpus", "List, export or verify test cases, or make golden files of your own",
+      "ptspec corpus list --tier core");
   add_corpus_list(command);
   add_corpus_export(command);
   add_corpus_editing(command);
   auto folder = std::make_shared<std::string>();
   command
-      .subcommand("generate", "Write ptspec's own corpus again, in a checkout",
+      .subcommand("generate", "Regenerate ptspec's own corpus (needs a checkout and torch)",
                   "./run corpus generate")
-      .option("folder", "FOLDER", *folder, "Where to write it; by default, the checkout's corpus/")
+      .option("folder", "FOLDER", *folder, "Where to write it (default: the checkout's corpus/)")
       .action([folder] { return generate_cases(*folder); });
   command
-      .subcommand("verify", "Check a corpus against its manifest",
+      .subcommand("verify", "Check a corpus's files against the checksums in its manifest",
                   "ptspec corpus verify testdata/ptspec")
-      .option("folder", "FOLDER", *folder, "The corpus; by default, the one that validate uses")
+      .option("folder", "FOLDER", *folder, "The corpus (default: the shipped one)")
       .action([folder] { return verify_cases(*folder); });
 }
 

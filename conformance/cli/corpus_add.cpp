@@ -59,9 +59,11 @@ struct AdditionOptions {
     addition.topic = topic;
     command
         .option("--topic", "WORD", addition.topic,
-                fmt::format("Cases are called valid/WORD/NAME (default {})", topic))
-        .option("--note", "TEXT", addition.note, "What the cases are for, such as a bug's number")
-        .flag("--replace", addition.replace, "Replace cases that have these names already");
+                fmt::format("The middle part of the ids, which are valid/WORD/NAME (default {})",
+                            topic))
+        .option("--note", "TEXT", addition.note,
+                "What the cases are for; it is shown when one fails")
+        .flag("--replace", addition.replace, "Replace existing cases of the same names");
   }
 
   int run() const {
@@ -122,7 +124,7 @@ struct CorpusAddOptions : AdditionOptions {
     }
     if (script) {
       if (!std::filesystem::is_regular_file(*script))
-        throw Error::usage(printable(*script) + " is no file");
+        throw Error::usage(printable(*script) + " is not a file");
       source.kind = Source::Kind::Script;
       source.script = corpus::id_for_name(std::filesystem::path(*script).stem().string()) + ".py";
       return {{source, "", *script}};
@@ -133,7 +135,7 @@ struct CorpusAddOptions : AdditionOptions {
     for (const std::filesystem::path& path : paths) {
       if (!is_companion(path, paths)) all.push_back({.path = path, .invalid = invalid});
     }
-    if (name && all.size() > 1) throw Error::usage("--name is for one file");
+    if (name && all.size() > 1) throw Error::usage("--name needs a single file");
     return all;
   }
 };
@@ -145,23 +147,24 @@ void add_corpus_add(Command& parent) {
       "ptspec corpus add golden model.pt --note 'bug 42'\n"
       "  ptspec corpus add golden --name transposed --expr \"{'w': torch.rand(2, 3).t()}\"");
   command
-      .option("folder", "FOLDER", options->folder, "The corpus; it is made if need be",
-              Need::Required)
+      .option("folder", "FOLDER", options->folder,
+              "The corpus, which is created if it does not exist", Need::Required)
       .option("files", "FILE", options->files, "Checkpoints, or folders of them, to copy in")
-      .option("--name", "NAME", options->name, "The case's name; a file's own is the default",
+      .option("--name", "NAME", options->name, "The name of the case (default: the file's name)",
               Need::NotEmpty)
       .option("--expr", "EXPRESSION", options->expression,
               "Python to run; its last line is the object to save")
       .option("--expr-file", "FILE", options->script,
-              "A Python file to run; its dict `cases` has names and objects", Need::NotEmpty)
+              "A Python file to run; its dict `cases` maps names to the objects to save",
+              Need::NotEmpty)
       .option("--python", "PYTHON", options->addition.python,
-              "A Python with torch (default for expressions: python3). For files, it confirms the "
-              "answers and runs none of their code",
+              "A Python that has torch (default for expressions: python3). With files, torch "
+              "confirms the expected values without running their code",
               Need::NotEmpty)
       .option("--protocol", "N", options->protocol,
               "The pickle protocol for expressions (default 2)")
-      .option("--container", "KIND", options->container, "zip (default) or legacy, for expressions",
-              Need::NotEmpty)
+      .option("--container", "KIND", options->container,
+              "The container for expressions: zip (default) or legacy", Need::NotEmpty)
       .flag("--invalid", options->invalid, "The files are damaged, and a reader must refuse them");
   options->add_to(command, "own");
   command.action([options] {
@@ -191,18 +194,20 @@ void add_corpus_random(Command& parent) {
   auto options = std::make_shared<CorpusRandomOptions>();
   Source& source = options->source;
   Command command = parent.subcommand(
-      "random", "Add seeded random cases; it needs no torch",
+      "random", "Add random cases to a corpus of your own (needs no torch)",
       "ptspec corpus random golden --count 50 --seed 7 --feature strided --without tier:exotic");
   command
-      .option("folder", "FOLDER", options->folder, "The corpus; it is made if need be",
-              Need::Required)
-      .option("--count", "N", options->count, "How many", Need::Required)
-      .option("--seed", "S", source.seed, "The same options give the same files", Need::Required)
+      .option("folder", "FOLDER", options->folder,
+              "The corpus, which is created if it does not exist", Need::Required)
+      .option("--count", "N", options->count, "How many cases to add", Need::Required)
+      .option("--seed", "S", source.seed,
+              "The random seed; the same options always give the same files", Need::Required)
       .option("--feature", "NAME", source.features,
-              "Each case has this feature, or is in this tier:NAME")
-      .option("--without", "NAME", source.without, "No case has this feature, or any of tier:NAME")
+              "Every case must have this feature, or be in this tier:NAME")
+      .option("--without", "NAME", source.without,
+              "No case may have this feature, or any feature of this tier:NAME")
       .option("--profile", "SETTINGS", source.profile,
-              "Save as this release and with these options: 1.13,protocol=4");
+              "The torch release and options to save with, such as 1.13,protocol=4");
   options->add_to(command, "random");
   command.action([options] {
     constexpr uint64_t kMostCases = 10'000;
@@ -231,7 +236,9 @@ int regenerate_cases(const CorpusRegenerateOptions& options) {
   const size_t changed = changes.lines.size();
   fmt::print("{} {}, {} unchanged{}\n", count_of_cases(changed),
              options.update ? "updated" : "changed", changes.unchanged,
-             changed != 0 && !options.update ? "; nothing was written, and --update would" : "");
+             changed != 0 && !options.update
+                 ? "; nothing was written, so add --update to keep the changes"
+                 : "");
   return changed == 0 || options.update ? kExitFine : kExitFault;
 }
 
@@ -239,12 +246,12 @@ void add_corpus_regenerate(Command& parent) {
   auto options = std::make_shared<CorpusRegenerateOptions>();
   parent
       .subcommand("regenerate",
-                  "Make your cases again and report what changed. It runs the recorded expressions "
-                  "as Python code",
+                  "Regenerate your cases and report what changed. This runs the recorded "
+                  "expressions as Python code",
                   "ptspec corpus regenerate golden --python .venv/bin/python")
       .option("folder", "FOLDER", options->folder, "A corpus that you trust", Need::Required)
       .option("--python", "PYTHON", options->python,
-              "A Python with torch (default for expressions: python3)", Need::NotEmpty)
+              "A Python that has torch (default for expressions: python3)", Need::NotEmpty)
       .flag("--update", options->update, "Write the cases that changed, and exit with 0")
       .action([options] { return regenerate_cases(*options); });
 }
@@ -271,7 +278,7 @@ void add_corpus_remove(Command& parent) {
       .subcommand("remove", "Delete cases from a corpus",
                   "ptspec corpus remove golden valid/own/model")
       .option("folder", "FOLDER", options->first, "The corpus", Need::Required)
-      .option("ids", "ID", options->second, "The whole id of each case", Need::Required)
+      .option("ids", "ID", options->second, "The full id of each case to delete", Need::Required)
       .action([options] {
         change_corpus(options->first,
                       [&] { return remove_cases(options->first, options->second); });

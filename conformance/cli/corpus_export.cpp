@@ -57,7 +57,7 @@ int export_cases(const CorpusExportOptions& options) {
   export_to(all, chosen, options.large ? corpus::Large::Make : corpus::Large::Leave,
             options.folder);
   fmt::print("exported {} cases to {}{}\n", chosen.size() - left, printable(options.folder),
-             left == 0 ? "" : fmt::format("; --large would make {} more", left));
+             left == 0 ? "" : fmt::format("; --large would generate {} more", left));
   return kExitFine;
 }
 
@@ -65,15 +65,18 @@ int export_cases(const CorpusExportOptions& options) {
 
 void add_corpus_export(Command& parent) {
   auto options = std::make_shared<CorpusExportOptions>();
-  Command command = parent.subcommand("export", "Copy cases out, as a corpus of their own",
-                                      "ptspec corpus export testdata/ptspec --tier core");
+  Command command =
+      parent.subcommand("export", "Copy cases into a folder, for use in your own tests",
+                        "ptspec corpus export testdata/ptspec --tier core");
   command.option("folder", "FOLDER", options->folder, "A new or empty folder", Need::Required);
   options->filter.add_to(command);
-  command.flag("--large", options->large, "Also make the large files; those over 4 GiB are mostly holes")
+  command
+      .flag("--large", options->large,
+            "Also generate the large cases; those over 4 GiB are sparse files")
       .option("--unsupported", "FEATURES", options->unsupported,
-              "Mark the cases that have any of these features; see validate")
-      .option("--baseline", "FILE", options->baseline, "Mark the known failures of this baseline",
-              Need::NotEmpty)
+              "Mark the cases that have any of these features as unsupported")
+      .option("--baseline", "FILE", options->baseline,
+              "Mark the cases in this baseline as known failures", Need::NotEmpty)
       .action([options] { return export_cases(*options); });
 }
 

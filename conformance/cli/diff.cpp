@@ -106,14 +106,12 @@ int run_diff(const DiffOptions& options) {
 void add_diff(Command& ptspec) {
   const auto options = std::make_shared<DiffOptions>();
   ptspec
-      .subcommand(
-          "diff",
-          "Say whether two files differ in values or only in bytes, and which tensors differ",
-          "ptspec diff before.pt after.pt")
-      .option("first", "FILE", options->first, "A checkpoint", Need::Required)
-      .option("second", "FILE", options->second, "Another", Need::Required)
+      .subcommand("diff", "Compare two files, and list the tensors that differ",
+                  "ptspec diff before.pt after.pt")
+      .option("first", "FILE", options->first, "The first checkpoint", Need::Required)
+      .option("second", "FILE", options->second, "The second checkpoint", Need::Required)
       .flag("--bytes", options->bytes,
-            "Exit with 1 for any difference, and not only for one of values")
+            "Exit with 1 if any byte differs, even when the values are equal")
       .action([options] {
         return about_file(options->first + " and " + options->second,
                           [&] { return run_diff(*options); });

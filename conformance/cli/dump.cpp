@@ -31,10 +31,11 @@ int run_dump(const DumpOptions& options) {
 void add_dump(Command& ptspec) {
   const auto options = std::make_shared<DumpOptions>();
   ptspec
-      .subcommand("dump", "Print a file's description: its objects, identity and profile, as JSON",
+      .subcommand("dump", "Print everything in a file as a JSON description",
                   "ptspec dump --data model.pt > model.json")
       .option("file", "FILE", options->file, "The checkpoint", Need::Required)
-      .flag("--data", options->data, "Include the storages' bytes, which 'write' needs")
+      .flag("--data", options->data,
+            "Include the tensor data, so that 'ptspec write' can recreate the file")
       .action([options] { return about_file(options->file, [&] { return run_dump(*options); }); });
 }
 

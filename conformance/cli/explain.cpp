@@ -68,7 +68,8 @@ void explain_case(const corpus::Case& item) {
   print_section("Fault", item.fault);
   print_section("Rules", clauses_of(item));
   std::error_code absent;
-  if (!std::filesystem::exists(item.file, absent)) return print_section("File", "Made on demand.");
+  if (!std::filesystem::exists(item.file, absent))
+    return print_section("File", "Not stored. 'ptspec corpus export --large' generates it.");
   print_section("Tensors", tensors_of(item));
   print_section("File", item.file.string() + "\n" + item.provenance);
 }
@@ -114,7 +115,7 @@ Error unknown_name(const corpus::Corpus& corpus, const std::string& given,
       near.push_back(item.id);
   }
   return Error::usage(fmt::format(
-      "{} names no single rule or case; {}", repr(given),
+      "{} does not name one rule or case; {}", repr(given),
       near.empty() ? "`ptspec explain` lists the rules, and `ptspec corpus list` the cases"
                    : printable(fmt::format("perhaps {}", fmt::join(near, ", ")))));
 }
@@ -143,10 +144,10 @@ void add_explain(Command& ptspec) {
   const auto name = std::make_shared<std::optional<std::string>>();
   const auto folder = std::make_shared<std::optional<std::string>>();
   ptspec
-      .subcommand("explain", "Print a rule with its cases, or a case with its expression and rules",
+      .subcommand("explain", "Explain a rule of the specification, or a case of the corpus",
                   "ptspec explain zip.alignment")
       .option("name", "RULE|CASE", *name,
-              "A rule of SPEC.md or a case of the corpus; without one, list the rules")
+              "A rule's name or a case's id; without one, list the rules")
       .option("--corpus", "FOLDER", *folder, "Look for the case in this corpus", Need::NotEmpty)
       .action_without_limits([name, folder] { return run_explain(*name, *folder); });
 }

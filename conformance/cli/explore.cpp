@@ -37,13 +37,14 @@ void show_discovery(const ExploreOptions& options, runner::Discovery discovery) 
   fmt::print("Checkpoint {} of seed {} fails. Shrunk{} to {}.\n\n{}\n", discovery.index,
              options.search.seed, before, runner::counted(discovery.tensors, "tensor"),
              to_terminal(result, terminal_style(/*verbose=*/true)));
-  fmt::print("It is {}{}.\n", printable(discovery.failing),
+  fmt::print("The failing file is {}{}.\n", printable(discovery.failing),
              discovery.cure.empty() ? "" : ", and passes if you " + printable(discovery.cure));
   if (options.search.keeps_going) {
-    fmt::print("{} saves it with torch. {}\n\n", printable(discovery.python.string()),
-               discovery.feature.empty()
-                   ? "No feature keeps this failure away, so its repeats are only counted."
-                   : "Going on without " + discovery.feature + ".");
+    fmt::print(
+        "{} saves it with torch. {}\n\n", printable(discovery.python.string()),
+        discovery.feature.empty()
+            ? "No single feature causes this failure, so further ones like it are only counted."
+            : "Continuing without " + discovery.feature + ".");
   } else {
     fmt::print("The expected values are in {}. This, which is {}, saves the file with torch:\n\n{}",
                printable(result.item.json.string()), printable(discovery.python.string()), python);
@@ -66,7 +67,7 @@ void show_summary(const runner::Search& search, const runner::Exploration& explo
       "{} {}{}.\n", runner::counted(exploration.discoveries, "distinct failure"), among,
       exploration.repeats == 0 ? "" : ", and " + runner::counted(exploration.repeats, "repeat"));
   if (exploration.avoided.empty()) return;
-  fmt::print("To explore without the features that it came to avoid: --unsupported {}\n",
+  fmt::print("To leave out the features that failed, pass: --unsupported {}\n",
              fmt::join(exploration.avoided, ","));
 }
 
@@ -90,16 +91,18 @@ int run_explore(ExploreOptions& options) {
 void add_explore(Command& ptspec) {
   const auto options = std::make_shared<ExploreOptions>();
   Command command = ptspec.subcommand(
-      "explore", "Try random checkpoints on a reader or a writer, and shrink what fails",
+      "explore", "Test a reader or a writer on random checkpoints, and shrink the failures",
       "ptspec explore --reader 'python3 adapter.py' --unsupported tier:extended,tier:exotic");
   options->adapter.add_to(command);
-  command.option("--seed", "N", options->search.seed, "Names the series of checkpoints (default 1)")
-      .option("--count", "N", options->search.count, "How many to try (default 1000)")
-      .option("--first", "N", options->search.first, "Where in the series to start (default 0)")
+  command.heading("The search")
+      .option("--seed", "N", options->search.seed, "The random seed (default 1)")
+      .option("--count", "N", options->search.count, "How many checkpoints to try (default 1000)")
+      .option("--first", "N", options->search.first,
+              "The number of the first checkpoint to try (default 0)")
       .flag("--keep-going", options->search.keeps_going,
-            "Shrink each distinct failure, avoid its feature from then on, and go on")
+            "Continue after a failure, and leave out the feature that caused it")
       .option("-o,--out", "FOLDER", options->out,
-              "Where to put each failure's .pt, .json and .py (default: here)")
+              "Where to put each failure's .pt, .json and .py (default: the current folder)")
       .action([options] { return run_explore(*options); });
 }
 

@@ -35,12 +35,14 @@ struct Declaration {
 
 constexpr auto kDeclarations = std::to_array<Declaration>({
     {"--long-lived", &Implementation::long_lived, std::nullopt,
-     "Start the adapter once, and send it a line for each case"},
+     "Start the adapter once, and send it one request line for each case"},
     {"--widened-floats", &Implementation::widens_floats, Role::Reader,
-     "The reader gives float16 and bfloat16 as float32"},
+     "The reader converts float16 and bfloat16 to float32"},
     {"--root-key", &Implementation::needs_root_key, Role::Reader,
-     "Tell the reader the key that the tensors sit under, in {key} or as a last argument"},
-    {"--tree", &Implementation::gives_tree, Role::Reader, "The reader also prints the object tree"},
+     "The reader must be told the top-level key of the tensors; the key replaces {key} or is "
+     "appended"},
+    {"--tree", &Implementation::gives_tree, Role::Reader,
+     "The reader also prints the values other than tensors, as a tree"},
     {"--parts", &Implementation::gives_parts, Role::Reader,
      "The reader also prints the parts of sparse and quantised tensors"},
     {"--objects", &Implementation::gives_objects, Role::Reader,
@@ -48,7 +50,7 @@ constexpr auto kDeclarations = std::to_array<Declaration>({
     {"--last-key", &Implementation::names_by_last_key, Role::Reader,
      "The reader names a tensor by its last key alone"},
     {"--flat", &Implementation::flat, Role::Writer,
-     "Give the writer a flat list of named tensors, not a description"},
+     "Give the writer a flat list of named tensors instead of a description"},
 });
 
 // The shortest name that starts this very program from the caller's shell.
@@ -79,7 +81,7 @@ void add_features(std::string_view option, std::string_view word, const corpus::
   }
   if (found) return;
   throw Error::usage(
-      fmt::format("{}: {} is no feature; give tier:extended, tier:exotic, or any of {}", option,
+      fmt::format("{}: {} is not a feature; give tier:extended, tier:exotic, or any of {}", option,
                   repr(word), fmt::join(names, ", ")));
 }
 
@@ -104,29 +106,35 @@ tags::Features features_in(std::string_view option, const std::vector<std::strin
 }
 
 void ImplementationOptions::add_to(Command& command) {
-  command
-      .option("--reader", "CMD", reader_, "A reader's adapter; the file replaces {} or is appended",
+  command.heading("The implementation")
+      .option("--reader", "CMD", reader_,
+              "The command of a reader's adapter; the file's path replaces {} or is appended",
               Need::NotEmpty)
       .option("--writer", "CMD", writer_,
-              "A writer's adapter; its input and output replace {} and {out} or are appended",
+              "The command of a writer's adapter; the input and output paths replace {} and {out}, "
+              "or are appended",
               Need::NotEmpty)
       .option("--unsupported", "FEATURES", unsupported_,
-              "Features that it lacks and may refuse, with commas between; tier:NAME for a tier's")
+              "Features whose files it may refuse, such as legacy,sparse,tier:exotic; see 'ptspec "
+              "corpus list --features'")
       .option("--skips", "FEATURES", skipped_,
-              "Features whose tensors the reader leaves out by design, listed likewise");
+              "Features whose tensors the reader skips on purpose, with no error");
   for (const Declaration& each : kDeclarations) {
     command.flag(each.flag, declared_.*each.member, each.help);
   }
   command
       .option("--level", "LEVEL", level_,
-              "What a writer must reach: value, loads (default) or bytes")
+              "What a writer's file must achieve: value (holds the same values), loads (torch.load "
+              "also accepts it; the default) or bytes (equals torch's file)")
+      .heading("Running")
       .option("--timeout", "SECONDS", timeout_,
-              fmt::format("The time for one case (default {}, and more for a large file)",
+              fmt::format("The time allowed for one case (default {}, and more for a large file)",
                           runner::kDefaultTimeout))
-      .option("--time-limit", "SECONDS", time_limit_, "Start no case after this long")
-      .option("-j,--jobs", "N", jobs_, "Cases at a time (default: one for each core, up to 8)")
+      .option("--time-limit", "SECONDS", time_limit_, "Start no new case after this time")
+      .option("-j,--jobs", "N", jobs_,
+              "How many cases to run in parallel (default: one for each core, up to 8)")
       .option("--corpus", "FOLDER", corpora_,
-              "Use this corpus, such as your own or an export; may be repeated");
+              "Use this corpus instead of the shipped one; may be repeated");
 }
 
 std::vector<corpus::Corpus> ImplementationOptions::open_corpora() const {

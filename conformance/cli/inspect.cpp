@@ -33,12 +33,12 @@ int run_inspect(const InspectOptions& options) {
 void add_inspect(Command& ptspec) {
   const auto options = std::make_shared<InspectOptions>();
   ptspec
-      .subcommand("inspect", "Show what is in a file, who wrote it, and what a reader needs for it",
+      .subcommand("inspect", "Show what is in a file, and which torch wrote it",
                   "ptspec inspect model.pt")
       .option("file", "FILE", options->file, "The checkpoint", Need::Required)
-      .option("--lines", "N", options->lines, "Fold the tree to this many lines")
-      .flag("--all", options->all, "Fold nothing, and explain each feature")
-      .flag("--json", options->json, "Print the whole tree and the other facts as JSON")
+      .option("--lines", "N", options->lines, "Shorten the tree to this many lines (default 30)")
+      .flag("--all", options->all, "Show the whole tree, and explain each feature")
+      .flag("--json", options->json, "Print the whole tree and the summary as JSON")
       .action([options] { return run_inspect(*options); });
 }
 

@@ -18,24 +18,20 @@ namespace {
 
 void define_commands(Command& ptspec) {
   add_validate(ptspec);
-  add_report(ptspec);
-
   add_explore(ptspec);
   add_shrink(ptspec);
-
-  add_check(ptspec);
+  add_report(ptspec);
+  add_explain(ptspec);
+  add_corpus(ptspec);
 
   add_inspect(ptspec);
+  add_check(ptspec);
   add_tensors(ptspec);
-  add_dump(ptspec);
-  add_write(ptspec);
+  add_diff(ptspec);
   add_rewrite(ptspec);
   add_trace(ptspec);
-
-  add_diff(ptspec);
-  add_explain(ptspec);
-
-  add_corpus(ptspec);
+  add_dump(ptspec);
+  add_write(ptspec);
 }
 
 int fail(const char* message, int code) {

@@ -31,11 +31,10 @@ int run_report(const ReportOptions& options) {
 void add_report(Command& ptspec) {
   const auto options = std::make_shared<ReportOptions>();
   ptspec
-      .subcommand("report",
-                  "Set several runs of validate side by side: scores, causes and features",
+      .subcommand("report", "Compare the results of several runs of 'validate'",
                   "ptspec report mine.json torch.json --html report.html")
       .option("reports", "JSON", options->files, "Files from 'validate --json'", Need::Required)
-      .option("--html", "FILE", options->html, "Write one HTML page in place of Markdown")
+      .option("--html", "FILE", options->html, "Write an HTML page instead of printing Markdown")
       .action_without_limits([options] { return run_report(*options); });
 }
 

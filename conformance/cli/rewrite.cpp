@@ -36,13 +36,15 @@ int rewrite(const RewriteOptions& options) {
 void add_rewrite(Command& ptspec) {
   const auto options = std::make_shared<RewriteOptions>();
   ptspec
-      .subcommand("rewrite", "Load a file and save it again; this also upgrades and repairs",
+      .subcommand("rewrite", "Repair a file, or convert it to the format of another torch release",
                   "ptspec rewrite old.pth -o new.pt --profile 2.14")
-      .option("file", "FILE", options->file, "The checkpoint, or an unzipped one", Need::Required)
-      .option("-o,--output", "FILE", options->output, "Where to write; may be the input",
+      .option("file", "FILE", options->file,
+              "The checkpoint, or the folder that it was unzipped to", Need::Required)
+      .option("-o,--output", "FILE", options->output, "The file to write, which may be the input",
               Need::Required)
-      .option("--profile", "P", options->profile,
-              "What to change in the detected profile, such as 2.14 or 2.6,macos,protocol=4")
+      .option("--profile", "SETTINGS", options->profile,
+              "The torch release and options to save with, such as 2.14 or 1.13,legacy,protocol=4 "
+              "(default: those of the input)")
       .action([options] { return rewrite(*options); });
 }
 

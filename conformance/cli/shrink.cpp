@@ -46,7 +46,7 @@ std::string size_in_words(uint64_t bytes) {
 runner::FileShrinker::Watcher shrink_progress() {
   return [shown = UINT64_MAX](size_t run, uint64_t best_bytes) mutable {
     const std::string line =
-        fmt::format("run {}: the best file has {}", run, size_in_words(best_bytes));
+        fmt::format("run {}: the smallest failing file has {}", run, size_in_words(best_bytes));
     if (is_terminal(STDERR_FILENO)) {
       fmt::print(stderr, "{}\x1b[K\r", line);
     } else if (best_bytes <= shown / 2) {
@@ -68,7 +68,7 @@ std::string sample_in_short(const Sample& sample) {
          (options.empty() ? "" : "  # " + options);
 }
 
-// Where the user's file departs from what torch writes.
+// Where the user's file differs from what torch writes.
 std::vector<std::string> departures_of(const BlobPtr& file) {
   std::vector<std::string> lines;
   for (Finding finding : rules::check(file).findings) {
@@ -93,7 +93,7 @@ class ShrinkCommand {
   int write_twin() {
     const shrink::Twin twin =
         about_file(options_.file, [&] { return shrink::neutral_twin(file_); });
-    write_result(twin.sample, "a neutral twin");
+    write_result(twin.sample, "a small anonymised copy");
     fmt::print("{}", shrink::twin_report(twin));
     return kExitFine;
   }
@@ -127,8 +127,8 @@ class ShrinkCommand {
     print_findings(found);
     if (steady) return kExitFine;
     fmt::print(
-        "\nOn one more run the result did not show the problem. Either the problem comes and "
-        "goes, or it depends on the name of the file.\n");
+        "\nOn one more run the result did not show the problem. Either the problem is "
+        "intermittent, or it depends on the name of the file.\n");
     return kExitFault;
   }
 
@@ -147,7 +147,7 @@ class ShrinkCommand {
 
   void keep_unfinished(const Sample& best) const {
     if (shrink::private_parts(best).empty()) {
-      write_result(best, "the best so far, which is neutral");
+      write_result(best, "the best so far, which is anonymised");
     } else {
       shrink::write_sample(best, unsafe_);
       fmt::print(
@@ -162,7 +162,7 @@ class ShrinkCommand {
     fmt::print(
         "The cause is in the bytes: the same values, saved again, do not show the problem.\n"
         "No file was written. `ptspec rewrite` gives a copy without the problem.\n");
-    print_list("The file departs from what torch writes here:", departures_of(file_));
+    print_list("The file differs from what torch writes here:", departures_of(file_));
     return kExitFault;
   }
 
@@ -184,7 +184,7 @@ class ShrinkCommand {
     if (found.least.encoding != shrink::Encoding{}) {
       print_list("The cause is in the bytes. A plain save does not show the problem, which needs:",
                  found.least.encoding.phrases());
-      print_list("Your file departs from what torch writes here:", departures_of(file_));
+      print_list("Your file differs from what torch writes here:", departures_of(file_));
     }
     if (!found.finished) {
       fmt::print("\nIt stopped at its limit. With a higher --max-runs the file may get smaller.\n");
@@ -227,20 +227,23 @@ int run_shrink(const ShrinkOptions& options) {
 void add_shrink(Command& ptspec) {
   const auto options = std::make_shared<ShrinkOptions>();
   Command command = ptspec.subcommand(
-      "shrink", "Make a small, neutral file that fails as yours does, or that has its features",
-      "ptspec shrink model.pt -o small.pt --reader 'python3 adapter.py'");
-  command
-      .option("file", "FILE", options->file, "The checkpoint, which is only read", Need::Required)
-      .option("-o,--out", "OUT", options->out, "The result; a .json and a .py go beside it",
+      "shrink", "Reduce a failing checkpoint to a small file without private names or data",
+      "ptspec shrink model.pt -o bug.pt --reader 'python3 adapter.py'\n"
+      "  ptspec shrink model.pt -o bug.pt --while ./my-app --matching 'unknown opcode'\n"
+      "  ptspec shrink model.pt -o small.pt    # keeps one of each feature, and runs nothing");
+  command.option("file", "FILE", options->file, "The checkpoint; it is not changed", Need::Required)
+      .option("-o,--out", "OUT", options->out,
+              "The file to write; its expected values (.json) and Python (.py) go beside it",
               Need::Required)
       .option("--while", "CMD", options->command,
-              "Any command that exits with 0 while the file shows the problem; the file replaces "
-              "{} or is appended",
+              "Instead of an adapter, any command that exits with 0 if a file shows the problem; "
+              "the file's path replaces {} or is appended",
               Need::NotEmpty)
       .option("--matching", "TEXT", options->text,
-              "The problem is that the command prints this text, whatever its exit code",
+              "A file shows the problem if the command prints this text, whatever its exit code",
               Need::NotEmpty)
-      .option("--max-runs", "N", options->most_runs, "Run it at most this often (default 99)");
+      .option("--max-runs", "N", options->most_runs,
+              "Run the reader or command at most this many times (default 99)");
   options->adapter.add_to(command);
   command.action([options] { return run_shrink(*options); });
 }

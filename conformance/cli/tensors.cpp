@@ -239,13 +239,14 @@ int run_tensors(const TensorsOptions& options) {
 void add_tensors(Command& ptspec) {
   const auto options = std::make_shared<TensorsOptions>();
   ptspec
-      .subcommand("tensors", "List a file's dense tensors, as rows of the adapter protocol",
+      .subcommand("tensors",
+                  "Print the path, dtype, shape and SHA-256 of each tensor, as JSON lines",
                   "ptspec tensors model.pt")
       .option("file", "FILE", options->file, "The checkpoint")
       .flag("--objects", options->objects,
             "Also list numpy arrays, and tensors inside modules and other objects")
       .flag("--long-lived", options->long_lived,
-            "Take the files from standard input, as a long-lived adapter does")
+            "Act as a long-lived adapter, which reads requests from standard input")
       .action([options] { return run_tensors(*options); });
 }
 

@@ -49,12 +49,11 @@ int run_trace(const TraceOptions& options) {
 void add_trace(Command& ptspec) {
   const auto options = std::make_shared<TraceOptions>();
   ptspec
-      .subcommand("trace",
-                  "Show the steps that write a file, with offsets, bytes, opcodes and memo",
+      .subcommand("trace", "Show the step of torch.save that writes each byte of a file",
                   "ptspec trace --html model.html model.pt")
       .option("file", "FILE", options->file, "The checkpoint", Need::Required)
       .option("--html", "PAGE", options->html,
-              "Write one self-contained page instead, in which steps, bytes and memo are linked")
+              "Write an interactive HTML page instead of printing text")
       .action([options] { return run_trace(*options); });
 }
 

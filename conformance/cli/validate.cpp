@@ -43,10 +43,10 @@ struct ValidateOptions {
   std::optional<std::string> name;
   std::array<ReportFile, 4> reports = {{
       {"--json", "Write the report as JSON", runner::to_json},
-      {"--junit", "Write it as JUnit XML", runner::to_junit},
-      {"--markdown", "Write it as Markdown",
+      {"--junit", "Write the report as JUnit XML", runner::to_junit},
+      {"--markdown", "Write the report as Markdown",
        [](const Report& report) { return runner::to_markdown({&report, 1}); }},
-      {"--html", "Write it as one HTML page",
+      {"--html", "Write the report as an HTML page",
        [](const Report& report) { return runner::to_html({&report, 1}); }},
   }};
 
@@ -94,7 +94,7 @@ runner::Suite open_suite(const ValidateOptions& options) {
   runner::OwnFiles own = runner::cases_of_files(options.files);
   for (corpus::MadeCase& file : own.cases) suite.add(std::move(file));
   if (own.ignored > 0)
-    fmt::print(stderr, "ptspec: left out {} that our reader does not take for checkpoints\n",
+    fmt::print(stderr, "ptspec: left out {} that ptspec does not recognise as checkpoints\n",
                runner::counted(own.ignored, "file"));
   return suite;
 }
@@ -173,7 +173,7 @@ runner::Reduce shows_causes(const ValidateOptions& options, const Report& report
 void save_baseline(const std::string& path, const runner::Baseline& baseline,
                    const Report& report) {
   if (report.not_run > 0) {
-    throw Error::usage("the time limit cut the run short, so the baseline stays as it was");
+    throw Error::usage("the time limit ended the run early, so the baseline was not updated");
   }
   write_file(path, format_baseline(baseline));
 }
@@ -230,28 +230,35 @@ void add_validate(Command& ptspec) {
   options->adapter.add_to(command);
   command
       .option("files", "FILE", options->files,
-              "Checkpoints, or folders of them, to run in place of the corpus")
+              "Checkpoints, or folders of them, to test instead of the corpus")
+      .heading("Choosing cases")
       .flag("--shipped", options->shipped,
-            "Run the shipped corpus too, beside the files or a --corpus")
+            "Run the shipped corpus as well as your files or --corpus")
       .option("--release", "VERSION", options->release,
               "Run only the cases that this release of ptspec had", Need::NotEmpty)
       .option("--only", "PATTERN", options->only,
-              "An id glob, tier:NAME, feature:NAME or rule:NAME; repeat it to add cases")
-      .option("--shard", "I/N", options->shard, "Run share I of N, counted from 1")
+              "Only these cases: a glob of ids, a topic, tier:NAME, feature:NAME or rule:NAME; may "
+              "be repeated")
+      .option("--shard", "I/N", options->shard,
+              "Split the cases into N parts and run part I, counted from 1")
+      .heading("Known failures")
       .option("--baseline", "FILE", options->baseline,
-              "Known failures; only a new one or a stale entry fails the run")
+              "A list of known failures; the run fails only if the results differ from it")
       .flag("--update-baseline", options->update_baseline,
-            "Make the baseline list this run's failures")
+            "Write this run's failures to the baseline")
       .flag("--strict", options->strict,
-            "Also fail on the cases and corrections that are newer than the baseline")
+            "Also fail on cases that ptspec added or corrected after the baseline was written")
+      .heading("Reports")
       .option("--experiments", "N", options->experiments,
-              fmt::format("More runs of the reader allowed for finding causes; 0 for none (default "
-                          "{}, and no longer than 30 s or the cases took)",
-                          runner::kDefaultExperiments))
+              fmt::format(
+                  "Extra runs of the reader allowed for finding the causes of failures; 0 for none "
+                  "(default {}, stopping after 30 s or the time that the cases took, if longer)",
+                  runner::kDefaultExperiments))
       .flag("--growth", options->growth,
             "Also report how the reader's time and memory grow with the size of a file")
-      .flag("-v,--verbose", options->verbose, "Show every failure in full, the known ones too")
-      .option("--name", "TEXT", options->name, "What the reports call the implementation");
+      .flag("-v,--verbose", options->verbose,
+            "Show every failure in full, including the known ones")
+      .option("--name", "TEXT", options->name, "The implementation's name in the reports");
   for (ReportFile& each : options->reports)
     command.option(each.option, "FILE", each.path, each.help);
   command.action([options] { return run_validate(*options); });

@@ -39,12 +39,12 @@ void add_write(Command& ptspec) {
   const auto options = std::make_shared<WriteOptions>();
   ptspec
       .subcommand(
-          "write", "Write the file that torch.save would write for a description",
+          "write", "Turn a JSON description into the file that torch.save would write",
           R"(echo '{"value": {"dict": {"w": {"tensor": "float32", "values": [1, 2]}}}}' > w.json)"
           "\n  ptspec write w.json -o w.pt")
-      .option("description", "FILE", options->description, "JSON, typed or from 'dump --data'",
-              Need::Required)
-      .option("-o,--output", "FILE", options->output, "Replaced only on success", Need::Required)
+      .option("description", "FILE", options->description,
+              "The description, written by hand or by 'ptspec dump --data'", Need::Required)
+      .option("-o,--output", "FILE", options->output, "The checkpoint to write", Need::Required)
       .action([options] { return run_write(*options); });
 }
 

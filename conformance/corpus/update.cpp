@@ -105,7 +105,7 @@ Update::Update(const fs::path& folder) : owned_{kManifest} {
       corpus_ = open(folder);
     } else if (!fs::is_directory(folder_) || !holds_only_hidden_files(folder_)) {
       throw Error::usage(printable(folder.string()) +
-                         " exists and is no corpus; give a corpus, or a new or empty folder");
+                         " exists and is not a corpus; give a corpus, or a new or empty folder");
     }
     // The lock is held, so one that is there already is that of a run that was killed.
     staging_ = folder_ / ".ptspec-update";

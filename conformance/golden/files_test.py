@@ -118,7 +118,7 @@ class Add(TestCase):
 
     def test_files_that_are_not_the_corpuss_stay(self):
         self.copy(VIEW, "golden/mine.pt")
-        self.changes_nothing(2, "is no corpus", "add", VIEW)
+        self.changes_nothing(2, "is not a corpus", "add", VIEW)
         shutil.rmtree(self.folder)
         self.corpus("add", VIEW)
         self.copy(VIEW, "golden/valid/own/state-dict.pt")
@@ -160,11 +160,11 @@ class Add(TestCase):
     def test_wrong_usage(self):
         self.changes_nothing(2, "give either", "add")
         self.changes_nothing(2, "needs --name", "add", "--expr", "1")
-        self.changes_nothing(2, "for one file", "add", VIEW, LEGACY, "--name", "x")
+        self.changes_nothing(2, "needs a single file", "add", VIEW, LEGACY, "--name", "x")
         self.changes_nothing(2, "--topic", "add", VIEW, "--topic", "../x")
         self.changes_nothing(2, "absent.pt", "add", self.scratch / "absent.pt")
         self.changes_nothing(2, "is empty", "add", VIEW, "--python", "")
-        self.changes_nothing(2, "is no Python", "add", VIEW, "--python", "true")
+        self.changes_nothing(2, "is not a Python", "add", VIEW, "--python", "true")
 
     def test_remove(self):
         self.corpus("add", VIEW, LEGACY)
@@ -196,7 +196,7 @@ class Marks(TestCase):
         self.assert_sound()
 
     def test_a_wrong_option_leaves_no_export(self):
-        self.changes_nothing(2, "is no feature", "export", "--unsupported", "stride")
+        self.changes_nothing(2, "is not a feature", "export", "--unsupported", "stride")
         self.changes_nothing(2, "absent.txt", "export", "--baseline", self.scratch / "absent.txt")
 
 
@@ -247,8 +247,8 @@ class Random(TestCase):
     def test_options_that_cannot_be_met(self):
         for message, options in {
             "any of": "--feature deflate",
-            "is no feature": "--without stride",
-            "is no tier": "--without tier:basic",
+            "is not a feature": "--without stride",
+            "is not a tier": "--without tier:basic",
             "rules out sets": "--feature sets --without tier:extended",
             "one container": "--feature zip --profile legacy",
             "meets all": "--without tier:core --without legacy",

@@ -32,7 +32,7 @@ std::string default_python() {
 MadeCase case_of_checkpoint(const Recipe& recipe) {
   const std::string name = printable(recipe.path.string());
   if (std::filesystem::is_other(recipe.path)) {
-    throw Error::usage(name + " is no regular file; copy it to one first");
+    throw Error::usage(name + " is not a regular file; copy it to one first");
   }
   if (!recipe.invalid) {
     MadeCase made = corpus::case_of_file(recipe.path, "");

@@ -54,7 +54,8 @@ PythonRun run_jobs(const std::string& python, const std::vector<Job>& jobs,
                   corpus::shipped_file("conformance/corpus/generator/jobs.py").string(),
                   std::filesystem::absolute(folder).string()});
   if (!std::filesystem::exists(folder / "results.json")) {
-    throw Error::usage(printable(python) + " is no Python; give --python one that has torch");
+    throw Error::usage(printable(python) +
+                       " is not a Python interpreter; give --python one that has torch");
   }
   const auto reply = nlohmann::json::parse(open_file(folder / "results.json")->read_all());
   PythonRun run{reply.at("torch"), reply.at("preamble")};

@@ -43,7 +43,7 @@ Features drawable_features() {
 std::optional<tags::Tier> tier_in(std::string_view word) {
   if (!word.starts_with(kTierPrefix)) return std::nullopt;
   if (const auto tier = tags::tier_named(word.substr(kTierPrefix.size()))) return tier;
-  throw Error::usage(repr(word) + " is no tier; the tiers are core, extended and exotic");
+  throw Error::usage(repr(word) + " is not a tier; the tiers are core, extended and exotic");
 }
 
 Features excluded_by(const std::vector<std::string>& words) {
@@ -52,7 +52,7 @@ Features excluded_by(const std::vector<std::string>& words) {
     const std::optional<tags::Tier> tier = tier_in(word);
     if (!tier && tags::find_tag(word) == nullptr) {
       throw Error::usage(fmt::format(
-          "--without: {} is no feature; see 'ptspec corpus list --features'", repr(word)));
+          "--without: {} is not a feature; see 'ptspec corpus list --features'", repr(word)));
     }
     for (const tags::Tag& tag : tags::vocabulary()) {
       if (tag.name == word || tag.tier == tier) excluded.insert(tag.name);
@@ -126,7 +126,7 @@ class Demands {
       required_.insert(word);
     } else {
       throw Error::usage(fmt::format(
-          "--feature: {} is none that a random case can have; give tier:NAME or any of {}",
+          "--feature: {} is not a feature that a random case can have; give tier:NAME or any of {}",
           repr(word), fmt::join(allowed_, ", ")));
     }
   }

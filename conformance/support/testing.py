@@ -51,21 +51,30 @@ class TestCase(unittest.TestCase):
         self.assertEqual(result.returncode, 0, f"{arguments}\n{result.stdout}{result.stderr}")
         return result.stdout
 
-    def run_examples(self, page: str) -> int:
-        """Runs and counts the commands of a page's console blocks, and expects the output shown."""
-        environment = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    def run_examples(self, page: str, folder: Path | None = None) -> int:
+        """Runs the commands of a page's console blocks in one shell, and counts them.
+
+        Each must print what the page shows, where "..." matches anything, and must exit with 0 or
+        with the code in a comment "# exits with N".
+        """
         blocks = "".join(re.findall("```console\n(.*?)```", page, re.DOTALL))
-        examples = re.split(r"^\$ ", blocks, flags=re.MULTILINE)[1:]
-        for command, _, shown in (example.partition("\n") for example in examples):
-            result = subprocess.run(
-                command,
-                shell=True,
-                cwd=self.scratch,
-                env=environment,
-                capture_output=True,
-                text=True,
-            )
-            self.assertEqual(result.returncode, 0, f"{command}\n{result.stdout}{result.stderr}")
+        examples = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", blocks, re.MULTILINE)
+        script = "".join(f"{command}\nprintf '\\0%d\\0' $?\n" for command, _ in examples)
+        path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+        printed = subprocess.run(
+            ["bash", "-c", script],
+            cwd=folder or self.scratch,
+            env={**os.environ, "PATH": path, "TMPDIR": str(self.scratch)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        ).stdout.split("\0")
+        self.assertEqual(len(printed), 2 * len(examples) + 1, printed[-1])
+        for index, (command, shown) in enumerate(examples):
+            output, code = printed[2 * index : 2 * index + 2]
+            stated = re.search(r"# exits with (\d)", command)
+            self.assertEqual(code, stated[1] if stated else "0", f"{command}\n{output}")
             pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
-            self.assertRegex(result.stdout, rf"(?s)\A{pattern}\Z", command)
+            self.assertRegex(output, rf"(?s)\A{pattern}\Z", command)
         return len(examples)

@@ -3,7 +3,7 @@
 #include <exception>
 #include <new>
 
-//TMP#include "conformance/support/limit_options.h"
+#include "conformance/support/limit_options.h"
 #include "conformance/web/jobs.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
@@ -24,7 +24,7 @@ Json answer(const char* text) try {
   const Json request = Json::parse(text);
   const std::string job = request.at("job");
   if (job == "explain") return explain(request.at("rule"), request.at("cases"));
-//TMP  const LimitScope scope(parse_limit_options({}));
+  const LimitScope scope(parse_limit_options({}));
   const File file = chosen_file(request.at("name"), request.at("size"));
   return about_file(file.name, [&] { return do_job(job, file, request); });
 } catch (const Error& error) {

@@ -84,7 +84,7 @@ def _broken_promises(cases: list[Case], records: Records) -> Iterator[str]:
             yield f"{name}: it was released in {release}, so its id and its bytes must stay"
     for case in cases:
         if case.control and records.get(case.control, {}).get("expect") != "valid":
-            yield f"{case.id}: its control, {case.control}, is no valid case"
+            yield f"{case.id}: its control, {case.control}, is not a valid case"
 
 
 def _write_records(cases: list[Case], records: Records, folder: Path) -> None:
@@ -116,7 +116,7 @@ def _obstacle(folder: Path) -> str:
         return f"the corpus needs torch {TORCH}, and this is {torch.__version__}"
     is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
     if not is_free and not (folder / "manifest.schema.json").exists():
-        return f"{folder} exists and is no corpus; give a new or empty folder"
+        return f"{folder} exists and is not a corpus; give a new or empty folder"
     return ""
 
 
