@@ -90,7 +90,7 @@ std::string twin_report(const Twin& twin) {
     text += fmt::format("It could not keep these: {}.\n", fmt::join(twin.lost, ", "));
   return text +
          privacy_report(twin.sample,
-                        "These could not be made neutral. Read them before you post the files:");
+                        "These could not be anonymised. Read them before you post the files:");
 }
 
 std::string privacy_report(const Sample& sample, std::string_view heading) {

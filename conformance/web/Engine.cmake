@@ -50,7 +50,3 @@ target_link_options(engine PRIVATE -O1 -fwasm-exceptions --no-entry --js-library
   -sMODULARIZE -sENVIRONMENT=worker -sDYNAMIC_EXECUTION=0
   -sEXPORTED_FUNCTIONS=_ptspec_answer -sEXPORTED_RUNTIME_METHODS=ccall
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=16MB -Wl,--stack-first)
-include_directories(/tmp/scratch/web/tmpinc) #TMP
-target_include_directories(ptspec_reference SYSTEM PRIVATE /tmp/scratch/web/tmpinc) #TMP
-add_library(ptspec::libzip ALIAS bzip2) #TMP
-target_link_options(engine PRIVATE -sERROR_ON_UNDEFINED_SYMBOLS=0) #TMP
