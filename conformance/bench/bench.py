@@ -126,7 +126,9 @@ def measure(meter: Meter, folder: Path, benchmark: Benchmark, options: argparse.
             trial.run(benchmark.works, with_torch)
         return trial.costs
 
-    subject = replace(benchmark.subject, size=max(round(benchmark.subject.size * options.scale), 10))
+    subject = replace(
+        benchmark.subject, size=max(round(benchmark.subject.size * options.scale), 10)
+    )
     whole = costs_of(subject, with_torch=True)
     tenth = costs_of(replace(subject, size=subject.size // 10), with_torch=False)
     print_rows(subject, [*benchmark.judge(subject, whole), growth(benchmark.works, tenth, whole)])

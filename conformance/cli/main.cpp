@@ -5,11 +5,7 @@
 #include "conformance/cli/commands.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/signals.h"
-<<<<<<< Updated upstream
-=======
 #include "conformance/runner/adapter/meter.h"
-#include "reference/io/stack.h"
->>>>>>> Stashed changes
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 

@@ -74,8 +74,9 @@ GrowthPlan plan_growth(const corpus::Corpus& corpus) {
   std::erase_if(by_series, [](const auto& entry) { return entry.second.size() < 2; });
   const corpus::Case* start = corpus.find(kPlainestCase);
   if (start == nullptr || by_series.empty()) {
-    throw Error::usage(fmt::format("--growth needs {} and the cases of valid/growth, and {} lacks them",
-                                   kPlainestCase, printable(corpus.folder.string())));
+    throw Error::usage(
+        fmt::format("--growth needs {} and the cases of valid/growth, and {} lacks them",
+                    kPlainestCase, printable(corpus.folder.string())));
   }
   GrowthPlan plan{*start};
   for (const auto& [name, sizes] : by_series)

@@ -145,7 +145,9 @@ class PageTest(testing.TestCase):
             "document.createElement('input'), {type: 'file', multiple: true}))"
         )
         self.browser.give_files("many", [self.scratch / name for name in names])
-        read = "() => ['check-json', 'check-text'].map(id => document.getElementById(id)?.textContent)"
+        read = (
+            "() => ['check-json', 'check-text'].map(id => document.getElementById(id)?.textContent)"
+        )
         shown = self.browser.evaluate(f"({DROP_EACH})(many, {read})")
         lines = testing.ptspec("check", "--json", *names, cwd=self.scratch).stdout.splitlines()
         self.assertGreater(len(lines), 1600)
@@ -224,14 +226,18 @@ class PageTest(testing.TestCase):
             [f"{label} {text}".split() for label, text in rows],
             [line.split() for line in lines[:end]],
         )
-        self.assertEqual(" ".join(self.texts("#sections > *")).split(), " ".join(lines[end:]).split())
+        self.assertEqual(
+            " ".join(self.texts("#sections > *")).split(), " ".join(lines[end:]).split()
+        )
 
     def test_the_tree_folds_and_searches(self):
         names = [f"layer{i}.{part}" for i in range(400) for part in ("weight", "bias")]
         self.choose(self.write({"dict": {name: tensor(1) for name in names}}))
         self.assertEqual(self.labels()[1:3], ["layer0.*", "layer1.*"])
         self.click("#tree [role=treeitem]", "layer0.*")
-        self.assertEqual(self.labels()[1:5], ["layer0.*", "layer0.weight", "layer0.bias", "layer1.*"])
+        self.assertEqual(
+            self.labels()[1:5], ["layer0.*", "layer0.weight", "layer0.bias", "layer1.*"]
+        )
         self.click("#fold")
         self.assertEqual(self.labels()[1:3], ["layer0.*", "layer1.*"])
         self.click("#tree [role=treeitem]", "layer0.*")
@@ -311,7 +317,9 @@ class PageTest(testing.TestCase):
         self.click("#twin")
         self.click("#downloads a", "twin.py")
         told = self.succeed("shrink", WALK_THROUGH, "-o", self.scratch / "twin.pt")
-        self.assertEqual(self.downloaded("twin.pt").read_bytes(), (self.scratch / "twin.pt").read_bytes())
+        self.assertEqual(
+            self.downloaded("twin.pt").read_bytes(), (self.scratch / "twin.pt").read_bytes()
+        )
         program = (self.scratch / "twin.py").read_text(encoding="utf-8").partition("\n")[2]
         self.assertEqual(self.downloaded("twin.py").read_text(encoding="utf-8"), program)
         self.assertTrue(told.endswith("\n\n".join(self.texts("#downloads .note")) + "\n"), told)
@@ -342,7 +350,10 @@ class PageTest(testing.TestCase):
         self.choose(file)
         self.click("#repair")
         self.native("rewrite", file, "-o", "copy.pt")
-        same = self.downloaded("made.repaired.pt").read_bytes() == (self.scratch / "copy.pt").read_bytes()
+        same = (
+            self.downloaded("made.repaired.pt").read_bytes()
+            == (self.scratch / "copy.pt").read_bytes()
+        )
         self.assertTrue(same)
 
     def test_a_file_that_has_gone_is_not_blamed(self):

@@ -32,7 +32,7 @@ struct LoadReport {
   std::optional<uint64_t> next_checkpoint;  // Where another one follows a legacy checkpoint.
   std::vector<size_t> unused_records = {};  // As places in the archive's records.
   WriterEvidence writer = {};
-  uint64_t file_bytes = 0;  // Before any inflating; limits go by it.
+  uint64_t file_bytes = 0;    // Before any inflating; limits go by it.
   bool drops_values = false;  // The pickle pops something, as in a cycle through a tuple.
 };
 

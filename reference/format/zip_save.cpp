@@ -2,10 +2,10 @@
 #include <utility>
 
 #include "reference/format/zip_checkpoint.h"
+#include "reference/support/limits.h"
 #include "reference/torch/release.h"
 #include "reference/torch/torch_pickler.h"
 #include "reference/zip/writer.h"
-#include "reference/support/limits.h"
 
 namespace ptspec {
 namespace {

@@ -151,7 +151,6 @@ void Graph::forget_down_to(size_t size) {
 
 void Graph::keep_all() { arena_->kept = size(); }
 
-
 void Graph::refuse_absent() {
   throw Error::usage("an object is absent, or belongs to another graph");
 }
@@ -184,9 +183,9 @@ void Graph::replace(Ref ref, T value) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Name is a type.
-#define PTSPEC_INSTANTIATE(Name)                       \
-  template Ref Graph::add<Name>(Name);                 \
-  template Name& Graph::edit<Name>(Ref);               \
+#define PTSPEC_INSTANTIATE(Name)         \
+  template Ref Graph::add<Name>(Name);   \
+  template Name& Graph::edit<Name>(Ref); \
   template void Graph::replace<Name>(Ref, Name);
 // NOLINTEND(bugprone-macro-parentheses)
 PTSPEC_KINDS(PTSPEC_INSTANTIATE)

@@ -8,7 +8,6 @@ namespace {
 
 constexpr size_t kFrameSizeMin = 4;
 
-
 std::string opcode_with_length(Op op, uint64_t length) {
   return static_cast<char>(op) + little_endian(length, width(opcode(op).argument));
 }

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "reference/pickle/opcodes.h"
+#include "reference/support/buffer.h"
 #include "reference/support/observer.h"
 #include "reference/support/sink.h"
-#include "reference/support/buffer.h"
 
 namespace ptspec::pickle {
 

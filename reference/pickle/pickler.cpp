@@ -230,7 +230,6 @@ std::optional<uint32_t> Pickler::memo_index(Ref obj) const {
 }
 
 InStep Pickler::save_step(Ref obj, const Edge& edge) {
-  
   return {observer_, {"save", summary(graph_, obj), edge.text(graph_), StepKind::Other, obj.id}};
 }
 

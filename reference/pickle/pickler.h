@@ -5,8 +5,8 @@
 #include <set>
 #include <span>
 #include <string_view>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "reference/object/graph.h"
 #include "reference/pickle/dialect.h"

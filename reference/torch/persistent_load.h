@@ -1,11 +1,11 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
-#include <deque>
 
 #include "reference/pickle/unpickle.h"
 #include "reference/support/error.h"

@@ -125,7 +125,8 @@ std::vector<Finding> rebuild(Checkpoint& checkpoint, const pickle::History& hist
   for (const pickle::History::Call& call : history.calls()) {
     drop_defaults(checkpoint.graph, call.object, checkpoint.profile, history);
   }
-  nesting_of(checkpoint.graph, checkpoint.root);  // Refuses deep nesting once, for every later walk.
+  nesting_of(checkpoint.graph,
+             checkpoint.root);  // Refuses deep nesting once, for every later walk.
   if (!checkpoint.omission)
     checkpoint.omission = pickle::stranded_effect(checkpoint.graph, checkpoint.root);
   return findings;

@@ -121,7 +121,8 @@ Ref TorchPickler::storage_key(const TypedStorage& use) {
 void TorchPickler::make_counted_keys() {
   for (Ref ref{0}; ref.id < checkpoint_.graph.size(); ++ref.id) {
     const auto* typed = checkpoint_.graph.get_if<TypedStorage>(ref);
-    if (checkpoint_.graph.kind(ref) != Kind::Storage && (typed == nullptr || !typed->view)) continue;
+    if (checkpoint_.graph.kind(ref) != Kind::Storage && (typed == nullptr || !typed->view))
+      continue;
     counted_keys_.push_back(graph().add(Str{std::to_string(counted_keys_.size())}));
   }
   storages_.reserve(counted_keys_.size());

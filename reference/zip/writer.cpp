@@ -7,12 +7,12 @@
 #include <utility>
 #include <vector>
 
+#include "reference/support/buffer.h"
 #include "reference/support/error.h"
 #include "reference/support/text.h"
 #include "reference/zip/crc.h"
 #include "reference/zip/headers.h"
 #include "reference/zip/serialization_id.h"
-#include "reference/support/buffer.h"
 
 namespace ptspec {
 namespace {
@@ -144,7 +144,8 @@ struct ZipWriter::State {
   }
 
   void write_name_and_zip64_extra(const WrittenRecord& record, uint64_t compressed_size) {
-    out.bytes(text.assign(options.prefix).append(1, '/').append(record.name), "name", WriteKind::Name);
+    out.bytes(text.assign(options.prefix).append(1, '/').append(record.name), "name",
+              WriteKind::Name);
     if (record.zip64_extra_size() == 0) return;
     out.u16(zip::kZip64ExtraId, "zip64 extra id", WriteKind::Zip64);
     out.u16(record.zip64_extra_size() - 4, "zip64 extra length", WriteKind::Zip64);

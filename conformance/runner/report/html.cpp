@@ -119,9 +119,9 @@ std::string steps_html(const Report& report, bool open) {
 std::string growth_html(const Growth& growth) {
   std::string html;
   for (const GrowthRow& row : rows_of(growth)) {
-    html += fmt::format("<tr><th scope=\"row\">{}</th><td>{}</td><td>{}</td></tr>\n",
-                        escape_markup(row.files), escape_markup(row.time),
-                        escape_markup(row.memory));
+    html +=
+        fmt::format("<tr><th scope=\"row\">{}</th><td>{}</td><td>{}</td></tr>\n",
+                    escape_markup(row.files), escape_markup(row.time), escape_markup(row.memory));
   }
   if (!html.empty()) {
     html = R"(<table><tr><td></td><th scope="col">Time</th><th scope="col">Memory</th></tr>)" +

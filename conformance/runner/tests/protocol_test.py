@@ -203,7 +203,12 @@ class Declarations(RunnerTest):
         described = json.loads(self.succeed("dump", "--data", CORPUS / f"{TRANSPOSED}.pt"))
         inner = described["value"]
         rows = json.loads((CORPUS / f"{TRANSPOSED}.json").read_bytes())["tensors"]
-        for key, otherwise in (("", "pass"), ("a\0b", "pass"), ("\ud800", "pass"), ("a", "missing")):
+        for key, otherwise in (
+            ("", "pass"),
+            ("a\0b", "pass"),
+            ("\ud800", "pass"),
+            ("a", "missing"),
+        ):
             with self.subTest(key):
                 described["value"] = {"dict": [[key, inner]]}
                 file.with_suffix(".json").write_text(json.dumps(described))
