@@ -17,6 +17,7 @@ endfunction()
 ptspec_import(bzip2 bzlib.h bz2)
 ptspec_import(libdeflate libdeflate.h deflate)
 ptspec_import(zlib zlib.h z)
+find_package(Threads REQUIRED)  # To ask how large a thread's stack is.
 
 if(PTSPEC_PORTABLE)
   find_path(PTSPEC_fmt_INCLUDE fmt/format.h REQUIRED)

@@ -38,6 +38,8 @@ function(_ptspec_define_reference)
     endif()
     list(APPEND libraries "${library}")
   endforeach()
+  find_package(Threads REQUIRED)
+  list(APPEND libraries Threads::Threads)
 
   add_library(ptspec::reference STATIC IMPORTED)
   set_target_properties(ptspec::reference PROPERTIES

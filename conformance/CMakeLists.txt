@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
 # Static where it can be, as SHA-256 is a hundredth of it.
 ptspec_import(crypto openssl/sha.h libcrypto.a crypto)
 

@@ -1,6 +1,6 @@
 ptspec_part(reference
   FOLDERS support object pickle zip torch format repair io
-  PRIVATE fmt::fmt ptspec::bzip2 ptspec::libdeflate ptspec::zlib)
+  PRIVATE fmt::fmt ptspec::bzip2 ptspec::libdeflate ptspec::zlib Threads::Threads)
 add_library(ptspec::reference ALIAS ptspec_reference)
 target_include_directories(ptspec_reference
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -294,7 +294,8 @@ class PageTest(testing.TestCase):
             ("invalid/file/inside-a-zip", "#repair", "inside-a-zip.repaired.pt", []),
             ("invalid/file/gzip", "#repair", "gzip.repaired.pt", []),
             ("invalid/zip/bzip2", "#repair", "bzip2.repaired.pt", []),
-            ("valid/legacy/state-dict", "#upgrade", "state-dict.upgraded.pt", ["--profile", "2.14"]),
+            ("valid/legacy/state-dict", "#upgrade", "state-dict.upgraded.pt",
+             ["--profile", "2.14"]),
             ("valid/protocol/4-nested-name", "#upgrade", "4-nested-name.upgraded.pt",
              ["--profile", "protocol=2"]),
         ]:  # fmt: skip

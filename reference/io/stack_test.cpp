@@ -5,6 +5,7 @@
 
 #include "reference/load.h"
 #include "reference/save.h"
+#include "reference/support/limits.h"
 #include "reference/support/testing.h"
 
 namespace ptspec {

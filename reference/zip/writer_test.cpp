@@ -41,7 +41,8 @@ TEST(ZipWriter, LabelsEveryByteInOrder) {
   } listener;
   StringSink sink;
   ZipWriter writer(sink, {}, &listener);
-  writer.write_record("data.pkl", "N.", [](Observer& to) {
+  const auto produce = [](Sink& to) { to.write("N."); };
+  writer.write_record("data.pkl", 2, produce, [](Observer& to) {
     to.wrote({"N", "NONE"});
     to.wrote({".", "STOP"});
   });
