@@ -45,6 +45,9 @@ def pickles_of(case: dict[str, Any]) -> list[bytes]:
     file = file_of(case).read_bytes()
     if "legacy" in case["features"]:
         return legacy_parts(file)[:DATA]
+    folder = file[30:].partition(b"/")[0]  # From the first local header.
+    if folder.decode(errors="ignore").encode() != folder:  # zipfile demands UTF-8 of a name.
+        file = file.replace(folder + b"/", b"x" * len(folder) + b"/")
     with zipfile.ZipFile(io.BytesIO(file)) as archive:
         entry = archive.getinfo(archive.namelist()[0].partition("/")[0] + "/data.pkl")
         del entry.CRC  # zipfile would refuse the 0 that stands for none.

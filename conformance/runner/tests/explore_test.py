@@ -71,7 +71,7 @@ class Explore(RunnerTest):
         described = [json.loads(line) for line in seen.read_text().splitlines()]
         self.assertEqual({"legacy" in each["profile"] for each in described}, {True})
         self.assertGreater(max(len(each.get("storages", ())) for each in described), 1)
-        storages = [storage for each in described for storage in each.get("storages", ())]
+        storages = [storage for each in described for storage in each.get("storages", {}).values()]
         self.assertEqual({"key" in storage for storage in storages}, {True})
 
     def test_a_flat_writer(self):

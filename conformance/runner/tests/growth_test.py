@@ -67,9 +67,10 @@ if size > 10000:
             self.assertIn("not measured: refused", text)
             self.assertNotIn("\x1b", text)
         self.assertNotIn("<script>", "".join(first))
-        self.succeed("report", self.scratch / "report.json", *written)
-        for path in pages.values():
-            self.assertIn("2000 to 20000 tensors", path.read_text())
+        again = ("report", self.scratch / "report.json")
+        self.succeed(*again, "--html", self.scratch / "again.html")
+        for text in (self.succeed(*again), (self.scratch / "again.html").read_text()):
+            self.assertIn("2000 to 20000 tensors", text)
 
     def test_a_reader_of_nothing_is_not_measured(self):
         self.assertEqual(self.validate(*CARRIER, "--reader=false")["growth"]["series"], [])

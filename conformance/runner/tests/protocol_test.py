@@ -210,7 +210,8 @@ class Declarations(RunnerTest):
             ("a", "missing"),
         ):
             with self.subTest(key):
-                described["value"] = {"dict": [[key, inner]]}
+                text = {"str": {"hex": key.encode(errors="surrogatepass").hex()}}
+                described["value"] = {"dict": [[text, inner]]}
                 file.with_suffix(".json").write_text(json.dumps(described))
                 self.succeed("write", file.with_suffix(".json"), "-o", file)
                 self.assertEqual(self.verdicts(file, "--root-key", "--reader=true"), [otherwise])
