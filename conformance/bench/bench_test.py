@@ -13,12 +13,12 @@ if torch.__version__ < (2, 7):
 
 
 class Bench(TestCase):
-    def test_a_small_run_gives_every_row(self):
-        options = ["--rounds=1", "--tensors=100", "--mib=1", f"--folder={self.scratch}"]
+    def test_a_small_run_gives_its_rows(self):
+        options = ["--scale=0.001", f"--folder={self.scratch}", "--only", "array", "tiny"]
         command = [sys.executable, "-B", "-m", "conformance.bench.bench", f"--bin={BIN}", *options]
         result = subprocess.run(command, capture_output=True, text=True)
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertEqual(sum("**" in line for line in result.stdout.splitlines()), 9)
+        self.assertEqual(sum("**" in line for line in result.stdout.splitlines()), 10)
         self.assertEqual(list(self.scratch.iterdir()), [])
 
 

@@ -152,6 +152,28 @@ TEST(Description, GrowsWithTheGraphAndNotWithItsPaths) {
   expect_lossless(checkpoint);
 }
 
+TEST(Description, ReadsAndWritesLongTextInPieces) {
+  // The unit's odd length puts the end of a piece at each place in it.
+  const std::string unit = R"(é猫\n\"\\\u00e9\ud83d\ude00x1)";
+  std::string typed;
+  std::string meant;
+  for (int i = 0; i < 40'000; ++i) {
+    typed += unit;
+    meant += "é猫\n\"\\é😀x1";
+  }
+  const std::string digits(1000, '7');
+  const Checkpoint checkpoint = with_value(R"({"list": [")" + typed + R"(", {"str": ")" + typed +
+                                           R"("}, ")" + digits + R"(", 1, ")" + typed + R"("]})");
+  const auto& items = checkpoint.graph.get<List>(checkpoint.root).items;
+  ASSERT_EQ(items.size(), 5);
+  for (const size_t i : {0U, 1U, 4U})
+    EXPECT_TRUE(checkpoint.graph.get<Str>(items[i]).text == meant);
+  EXPECT_EQ(checkpoint.graph.get<Str>(items[2]).text, digits);
+  expect_lossless(checkpoint);
+  EXPECT_THAT(value_refusal('"' + typed + "\\q\""), HasSubstr("line 1, column 1120013"));
+  EXPECT_THAT(value_refusal('"' + typed), HasSubstr("missing closing quote"));
+}
+
 TEST(Description, ReadsLongHexAcrossWindows) {
   std::string bytes;
   for (int i = 0; i < 600'000; ++i) bytes += static_cast<char>(i % 251);
@@ -222,7 +244,8 @@ TEST(Description, RefusesWhatMakesNoSense) {
       {R"({"device": "cuda:-1"})", "negative"},
       {R"({"layout": "dense"})", "knows no 'dense'"},
       {R"({"tensor": "int8", "values": [1], "strides": [1]})", "unknown key 'strides'"},
-      {R"({"tensor": "qint8", "values": [1]})", "quanti"},
+      {R"({"tensor": "int8", "values": [1], "quantizer": {"scale": 1, "zero_point": 0}})",
+       "quantised dtype"},
       {R"({"tensor": "qint8", "values": [1], "id": 1, "quantizer":
            {"scale": {"ref": 1}, "zero_point": {"ref": 1}, "axis": 0}})",
        "for each channel"},

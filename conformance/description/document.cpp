@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "conformance/description/long_string.h"
 #include "reference/support/error.h"
 #include "reference/support/limits.h"
 #include "reference/support/text.h"
@@ -18,10 +19,9 @@
 namespace ptspec::description {
 namespace {
 
-constexpr uint64_t kShortestBulk = 256;
 constexpr std::string_view kSeparators = " \t\r\n,:";
 
-// The parser's place in the source. It jumps over the inside of a long hex string, which the parser
+// The parser's place in the source. It jumps over the inside of a long string, which the parser
 // would otherwise copy twice.
 struct Cursor {
   Source& source;
@@ -103,16 +103,12 @@ class TokenBuilder {
     return add({.type = JsonType::Real, .value = std::bit_cast<uint64_t>(value)});
   }
   bool string(const std::string& text) {
-    if (cursor_.bulk_start == 0) return add_text(JsonType::String, text);
-    const uint64_t start = std::exchange(cursor_.bulk_start, 0);
-    return add({.type = JsonType::String,
-                .oversized = true,
-                .value = start,
-                .length = cursor_.bulk_end - start});
+    if (std::exchange(cursor_.bulk_start, 0) != 0) return add(bulk_);
+    return add_text(JsonType::String, text);
   }
   bool key(const std::string& text) {
-    if (text == "hex") look_for_bulk();
-    return add_text(JsonType::String, text);
+    add_text(JsonType::String, text);
+    return look_for_bulk();
   }
   static bool binary(const nlohmann::json::binary_t& /*not_in_json*/) { return false; }
 
@@ -151,7 +147,8 @@ class TokenBuilder {
     token.offset = std::exchange(last_end_, cursor_.position);
     token.next = count() + 1;
     document_.tokens.push_back(token);
-    return true;
+    // The parser has read one character past a number, and that may have ended the array.
+    return !in_array() || cursor_.source.at(cursor_.position - 1) == ']' || look_for_bulk();
   }
 
   bool add_text(JsonType type, std::string_view text) {
@@ -180,17 +177,22 @@ class TokenBuilder {
     document_.tokens[open_.back()].next = count();
     open_.pop_back();
     last_end_ = cursor_.position;
-    return true;
+    return !in_array() || look_for_bulk();
   }
 
-  void look_for_bulk() {
-    Source& source = cursor_.source;
-    const uint64_t quote = source.skip(cursor_.position, kSeparators);
-    if (quote == source.size() || source.at(quote) != '"') return;
-    const uint64_t end = source.skip(quote + 1, "0123456789abcdefABCDEF");
-    if (end - quote <= kShortestBulk || end == source.size() || source.at(end) != '"') return;
-    cursor_.bulk_start = quote + 1;
-    cursor_.bulk_end = end;
+  bool in_array() const {
+    return !open_.empty() && document_.tokens[open_.back()].type == JsonType::Array;
+  }
+
+  // Where a value may come next.
+  bool look_for_bulk() {
+    const uint64_t quote = cursor_.source.skip(cursor_.position, kSeparators);
+    if (const auto found = take_long_string(document_, quote)) {
+      bulk_ = found->token;
+      cursor_.bulk_start = quote + 1;
+      cursor_.bulk_end = found->end;
+    }
+    return true;
   }
 
   void refuse_repeated_key(uint32_t object) {
@@ -211,6 +213,7 @@ class TokenBuilder {
   std::vector<uint32_t> open_;
   std::vector<KeyAndIndex> keys_;
   uint64_t last_end_ = 0;
+  Token bulk_;
 };
 
 std::string path_step(std::string_view key) {

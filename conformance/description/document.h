@@ -23,7 +23,7 @@ struct Token {
 };
 
 // Parsed JSON. Unlike the library's own tree it keeps the order of keys, integers of any size and
-// the place of each value, and it leaves long "hex" strings in the source.
+// the place of each value, and it leaves long strings of hex digits in the source.
 struct Document {
   // Throws for bad syntax and for a repeated key.
   explicit Document(const BlobPtr& file);

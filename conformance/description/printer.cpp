@@ -44,8 +44,15 @@ void Printer::dims(const Dims& values) {
 }
 
 void Printer::text(std::string_view bytes) {
-  if (is_utf8(bytes)) return literal(json_quote(bytes));
-  text_as_hex(bytes);
+  if (!is_utf8(bytes)) return text_as_hex(bytes);
+  literal("\"");
+  while (!bytes.empty()) {
+    const std::string_view piece = whole_characters(bytes, Blob::kChunk);
+    const std::string quoted = json_quote(piece);
+    put(std::string_view(quoted).substr(1, quoted.size() - 2));
+    bytes.remove_prefix(piece.size());
+  }
+  put("\"");
 }
 
 void Printer::text_as_hex(std::string_view bytes) {
@@ -54,7 +61,13 @@ void Printer::text_as_hex(std::string_view bytes) {
   close();
 }
 
-void Printer::hex(std::string_view bytes) { literal('"' + to_hex(bytes) + '"'); }
+void Printer::hex(std::string_view bytes) {
+  literal("\"");
+  for (size_t at = 0; at < bytes.size(); at += Blob::kChunk) {
+    put(to_hex(bytes.substr(at, Blob::kChunk)));
+  }
+  put("\"");
+}
 
 void Printer::hex(const Blob& bytes) {
   literal("\"");

@@ -30,6 +30,12 @@ std::string summary_of(const Graph& graph, const Object& object) {
   return items == 0 ? name + " object" : sized(name, items);
 }
 
+// As in Python, a whole number keeps its point.
+std::string float_text(double value) {
+  const std::string text = fmt::to_string(value);
+  return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
+}
+
 }  // namespace
 
 std::string summary(const Graph& graph, Ref ref) {
@@ -45,7 +51,7 @@ std::string summary(const Graph& graph, Ref ref) {
       return size <= 32 ? to_decimal(graph, ref) : sized("int", size) + " bytes";
     }
     case Kind::Float:
-      return fmt::format("{:#}", graph.get<Float>(ref).value);
+      return float_text(graph.get<Float>(ref).value);
     case Kind::Str:
       return repr(graph.get<Str>(ref).text);
     case Kind::Bytes:

@@ -102,7 +102,7 @@ class CallRunner {
         {"tensor.unknown",
          summary(graph_, func) + " seems to make a tensor, but is no function of torch " +
              to_string(kNewestTorch) + ", so what it makes has no values here",
-         place_of(call), "a newer torch or a backend may have it; otherwise the name is damaged"});
+         place_of(call), "load it with the newer torch or the backend that has this function"});
   }
 
   Place place_of(const pickle::History::Call& call) const {

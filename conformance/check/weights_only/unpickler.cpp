@@ -294,8 +294,7 @@ class RestrictedUnpickler {
       refuse("tensor.arguments", "torch 2.14 has no function " + repr(name, 200),
              name.ends_with("._rebuild_sparse_csr_tensor")
                  ? "convert the file with `ptspec rewrite --profile 2.14`"
-                 : "the name is damaged, or is that of a newer torch; get another copy, or use "
-                   "that release");
+                 : "load it with the newer torch that has this function");
     }
   }
 
