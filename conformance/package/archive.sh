@@ -46,6 +46,12 @@ add_debian_licences() {
   done
 }
 
+# libdeflate's higher levels save a twentieth.
+compress() {
+  local better=$envs/build/bin/libdeflate-gzip
+  if [[ -x $better ]]; then "$better" -10 -c; else gzip -9 --no-name; fi
+}
+
 # archive FOLDER ARCHIVE: like files go together, which makes the corpus an eighth smaller.
 archive() (
   cd "$(dirname "$1")" || exit
@@ -54,7 +60,7 @@ archive() (
     find "$top" -type d | LC_ALL=C sort
     find "$top" ! -type d | awk -F. '{ print $NF "\t" $0 }' | LC_ALL=C sort | cut -f2
   } | tar --create --no-recursion --files-from=- --owner=0 --group=0 --numeric-owner \
-    --mode=u+w,go-w,a+rX | gzip -9 --no-name >"$2"
+    --mode=u+w,go-w,a+rX | compress >"$2"
 )
 
 # start_work BUILD: sets $packages, $version, and $work, a folder that is removed on exit. A package

@@ -86,7 +86,7 @@ class InstalledTool(testing.TestCase):
         text = "".join(file.read_text() for file in folder.rglob("*") if file.is_file())
         for words in (
             "Julian R Seward",  # bzip2
-            "Henry Schreiner",  # CLI11
+            "University of Cincinnati",  # CLI11
             "Victor Zverovich",  # fmt
             "Eric Biggers",  # libdeflate
             "Niels Lohmann",
