@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "conformance/check/rules.h"
+#include "conformance/check/weights_only/torch_load.h"
 #include "conformance/compare/compare.h"
 #include "conformance/description/description.h"
 #include "fuzz/target.h"
@@ -73,6 +74,11 @@ rules::Judgement judge_and_read(const BlobPtr& file) {
     // Only tensors lists paths and expands elements, so only it can pass those limits.
     require(!refusal || is_limit(refusal), "tensors reads what check calls valid",
             refusal ? refusal->what() : "");
+    if (judgement.weights_only) {
+      const rules::Prediction full = rules::weights_only::predict(file);
+      require(!full.refusal && !full.wrong_values == !judgement.torch_load.wrong_values,
+              "check skips the prediction only where that finds nothing");
+    }
     return judgement;
   }
   require(!judgement.findings.empty(), "check says why a file is invalid");

@@ -1,6 +1,5 @@
 #include "conformance/check/checker.h"
 
-#include <future>
 #include <utility>
 
 #include "conformance/check/departures.h"
@@ -8,9 +7,7 @@
 #include "conformance/check/mappable.h"
 #include "conformance/check/weights_only/torch_load.h"
 #include "conformance/trace/locate.h"
-#include "reference/io/stack.h"
 #include "reference/load.h"
-#include "reference/support/limits.h"
 
 namespace ptspec::rules {
 namespace {
@@ -86,16 +83,11 @@ void judge_loaded(const Blob& file, const LoadReport& report, Judgement& judgeme
   judgement.mmap = judgement.why_not_mmap.empty();
 }
 
-// It shares only the file with the rest of the check, so a long pickle gets a thread for it.
-std::future<Prediction> start_prediction(const BlobPtr& file, std::string_view name,
-                                         const LoadReport& report) {
-  const bool is_long = report.pickle && report.pickle->size() > limits::kMiB;
-  const auto how = is_long ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  return std::async(how, [&file, name, limits = LimitScope::current()] {
-    const LimitScope scope(limits);
-    guard_stack();
-    return weights_only::predict(file, name);
-  });
+Prediction predict(const BlobPtr& file, std::string_view name, const LoadReport& report,
+                   const Judgement& judgement) {
+  const bool is_sure = judgement.canonical && judgement.findings.empty() && !report.drops_values &&
+                       is_ordinary(*judgement.checkpoint, name);
+  return is_sure ? Prediction{.loads_if_allowed = true} : weights_only::predict(file, name);
 }
 
 void add_prediction(Prediction prediction, Judgement& judgement) {
@@ -126,7 +118,6 @@ Judgement check(const BlobPtr& file, std::string_view name) {
   if (fault && fault->kind() == Error::Kind::Limit) return judge_unread(fault->finding());
   for (const Finding& flaw : report.findings) judgement.findings.push_back(remark_on_flaw(flaw));
 
-  auto prediction = start_prediction(file, name, report);
   if (!fault) fault = fault_in([&] { judge_loaded(*file, report, judgement); });
   if (fault) {
     if (fault->kind() == Error::Kind::Limit) return judge_unread(fault->finding());
@@ -137,7 +128,7 @@ Judgement check(const BlobPtr& file, std::string_view name) {
     judgement.findings.insert(judgement.findings.begin(),
                               remark_on_fault(fault->finding(), report));
   }
-  add_prediction(prediction.get(), judgement);
+  add_prediction(predict(file, name, report, judgement), judgement);
   return judgement;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "conformance/check/weights_only/globals.h"
@@ -20,35 +19,67 @@ bool is_ordinary_use(const Graph& graph, Ref storage, DType dtype) {
          graph.get<Storage>(storage).data->size() % info(dtype).itemsize == 0;
 }
 
+bool has_plain_keys(const Graph& graph, const std::vector<Entry>& entries) {
+  return std::ranges::all_of(
+      entries, [&](const Entry& entry) { return graph.kind(entry.key) <= Kind::Str; });
+}
+
+bool is_ordinary_object(const Graph& graph, Ref ref) {
+  const auto& object = graph.get<Object>(ref);
+  return graph.is_ordered_dict(ref) && object.listitems.empty() && !object.state_setter &&
+         (!object.state || graph.kind(object.state) == Kind::Dict) &&
+         has_plain_keys(graph, object.dictitems);
+}
+
+bool is_ordinary_tensor(const Graph& graph, const Tensor& tensor) {
+  return is_ordinary_use(graph, tensor.storage, tensor.dtype) && !tensor.metadata &&
+         !tensor.constructor;
+}
+
 bool is_ordinary_node(const Graph& graph, Ref ref) {
-  if (const auto* tensor = graph.get_if<Tensor>(ref))
-    return is_ordinary_use(graph, tensor->storage, tensor->dtype);
-  if (const auto* typed = graph.get_if<TypedStorage>(ref))
-    return is_ordinary_use(graph, typed->storage, typed->dtype);
-  if (const auto* parameter = graph.get_if<Parameter>(ref)) return !parameter->state;
-  if (const auto* object = graph.get_if<Object>(ref)) {
-    return graph.is_global(object->callable, "collections", "OrderedDict") &&
-           graph.get<Tuple>(object->args).items.empty();
+  switch (graph.kind(ref)) {
+    case Kind::None:
+    case Kind::Bool:
+    case Kind::Int:
+    case Kind::Float:
+    case Kind::Str:
+    case Kind::Tuple:
+    case Kind::List:
+    case Kind::Storage:
+      return true;
+    case Kind::Dict:
+      return has_plain_keys(graph, graph.get<Dict>(ref).entries);
+    case Kind::Object:
+      return is_ordinary_object(graph, ref);
+    case Kind::Tensor:
+      return is_ordinary_tensor(graph, graph.get<Tensor>(ref));
+    case Kind::Parameter:
+      return !graph.get<Parameter>(ref).state;
+    case Kind::TypedStorage: {
+      const auto& typed = graph.get<TypedStorage>(ref);
+      return is_ordinary_use(graph, typed.storage, typed.dtype);
+    }
+    case Kind::Global: {
+      const auto& global = graph.get<Global>(ref);
+      return weights_only::find_allowed(weights_only::full_name(global.module, global.name)) !=
+             nullptr;
+    }
+    default:
+      return false;
   }
-  if (const auto* global = graph.get_if<Global>(ref)) {
-    return weights_only::find_allowed(weights_only::full_name(global->module, global->name)) !=
-           nullptr;
-  }
-  constexpr std::array kPlain = {Kind::None,  Kind::Bool, Kind::Int,  Kind::Float,  Kind::Str,
-                                 Kind::Tuple, Kind::List, Kind::Dict, Kind::Storage};
-  return std::ranges::count(kPlain, graph.kind(ref)) != 0;
+}
+
+bool is_ordinary_profile(const Profile& profile) {
+  constexpr size_t kLongestFileName = 255;
+  return profile.container == Container::Zip && profile.pickle.protocol == 2 &&
+         has(profile.torch, Feature::OneDtypePerStorage) &&
+         profile.prefix.value_or("").size() <= kLongestFileName;
 }
 
 }  // namespace
 
-bool is_ordinary(const Checkpoint& checkpoint) {
-  constexpr size_t kLongestFileName = 255;
-  const Profile& profile = checkpoint.profile;
-  if (profile.container != Container::Zip || profile.pickle.protocol != 2 ||
-      !has(profile.torch, Feature::OneDtypePerStorage) ||
-      profile.prefix.value_or("").size() > kLongestFileName) {
-    return false;
-  }
+bool is_ordinary(const Checkpoint& checkpoint, std::string_view file_name) {
+  if (!is_ordinary_profile(checkpoint.profile) || file_name.ends_with(".safetensors")) return false;
   for (Ref ref{0}; ref.id < checkpoint.graph.size(); ++ref.id) {
     if (!is_ordinary_node(checkpoint.graph, ref)) return false;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "reference/format/load_report.h"
 #include "reference/support/error.h"
@@ -16,7 +17,8 @@ std::optional<Finding> misread_byte_order(const Checkpoint& checkpoint, const Lo
 std::optional<Finding> repeated_key(const Checkpoint& checkpoint);
 
 // Whether torch.load is sure to load what this saves as: dense tensors of the usual dtypes in plain
-// containers. It is far quicker to tell than a prediction from the file.
-bool is_ordinary(const Checkpoint& checkpoint);
+// containers. Unless the pickle pops a value, as for a cycle through a tuple, it does so by
+// default. This is far quicker to tell than a prediction from the file.
+bool is_ordinary(const Checkpoint& checkpoint, std::string_view file_name = {});
 
 }  // namespace ptspec::rules

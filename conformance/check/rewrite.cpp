@@ -46,9 +46,11 @@ std::vector<std::string> rewrite(const Rewrite& job) {
     lines.push_back(
         warning_text(job.output, {.message = "all its tensors hold zeros, because of skip_data"}));
   }
-  const Loads wanted = job.profile.empty() ? Loads::Any : Loads::ByDefault;
+  const bool any_will_do = job.profile.empty() || (!report.drops_values && is_ordinary(checkpoint));
+  const Loads wanted = any_will_do ? Loads::Any : Loads::ByDefault;
   if (const auto trouble = trouble_with_output(checkpoint, job.output, job.read_back, wanted))
     lines.push_back(warning_text(job.output, *trouble));
+  if (job.dispose) job.dispose(std::move(checkpoint));
   return lines;
 }
 
@@ -59,7 +61,7 @@ std::string warning_text(const std::string& file, const Finding& finding) {
 
 std::optional<Finding> trouble_with_output(const Checkpoint& checkpoint, const std::string& output,
                                            const ReadBack& read_back, Loads wanted) {
-  if (is_ordinary(checkpoint) && !output.ends_with(".safetensors")) return std::nullopt;
+  if (wanted == Loads::Any && is_ordinary(checkpoint, output)) return std::nullopt;
   const BlobPtr file = read_back();
   if (!file) return std::nullopt;
   const Prediction prediction = weights_only::predict(file, output);

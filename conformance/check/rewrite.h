@@ -20,6 +20,7 @@ struct Rewrite {
   std::function<Checkpoint(const LoadOptions&)> load;
   std::function<void(Checkpoint&)> save;
   ReadBack read_back;
+  std::function<void(Checkpoint)> dispose = {};  // For a caller that would rather not free it.
 };
 
 // Repairs what it can. Gives a line for each repair and each warning.

@@ -5,6 +5,7 @@
 #include "conformance/check/checker.h"
 #include "conformance/check/judgement_text.h"
 #include "conformance/cli/commands.h"
+#include "conformance/cli/leave_to_exit.h"
 #include "conformance/cli/progress.h"
 
 namespace ptspec::cli {
@@ -15,18 +16,11 @@ struct CheckOptions {
   bool json = false;
 };
 
-// The answer lasts until the next call. The last one is left to the exit of the process, since
-// freeing a large graph object by object would add a tenth to the time.
-const rules::Judgement& judge_and_keep(const std::string& file) {
-  static auto* const kept = new std::optional<rules::Judgement>;
-  kept->reset();
-  return kept->emplace(rules::check(file, show_progress));
-}
-
 // A file that cannot be read does not stop the others from being checked.
 int check_file(const std::string& file, bool json) {
   try {
-    const rules::Judgement& judgement = judge_and_keep(file);
+    auto& kept = left_to_exit<rules::Judgement>();
+    const rules::Judgement& judgement = kept.emplace(rules::check(file, show_progress));
     fmt::print("{}", json ? to_json(judgement, file) + '\n' : to_text(judgement, file));
     return judgement.valid ? kExitFine : kExitFault;
   } catch (const Error& error) {

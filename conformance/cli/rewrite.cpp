@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "conformance/cli/commands.h"
+#include "conformance/cli/leave_to_exit.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/warnings.h"
 #include "reference/load.h"
@@ -23,9 +24,10 @@ int rewrite(const RewriteOptions& options) {
     return load(options.file, how);
   };
   const auto save_output = [&](const Checkpoint& checkpoint) { save(checkpoint, options.output); };
+  const auto keep = [](Checkpoint done) { left_to_exit<Checkpoint>() = std::move(done); };
   for (const std::string& line :
        rules::rewrite({options.file, options.output, options.profile, load_input, save_output,
-                       read_back(options.output)})) {
+                       read_back(options.output), keep})) {
     fmt::print(stderr, "ptspec: {}\n", line);
   }
   return kExitFine;

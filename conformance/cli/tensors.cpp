@@ -4,11 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <iostream>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
-#include <set>
 #include <span>
 
 #include "conformance/cli/commands.h"
@@ -66,28 +65,50 @@ void keep_within_limit(const Graph& graph, std::vector<const Tensor*>& tensors,
   tensors.resize(allowed);
 }
 
-struct Hashed {
-  std::map<const Tensor*, std::string> digests;  // Empty for a tensor that is past the limit.
-  std::optional<Finding> refusal;
-};
+// A file can have millions of rows, so their digests lie side by side.
+class Digests {
+ public:
+  Digests(const Graph& graph, const std::vector<FoundTensor>& rows, uint64_t file_bytes) {
+    for (const FoundTensor& row : rows) tensors_.push_back(row.dense);
+    std::ranges::sort(tensors_);
+    tensors_.erase(std::ranges::unique(tensors_).begin(), tensors_.end());
+    digests_.resize(tensors_.size());
+    std::vector<const Tensor*> wanted = in_order_of(rows);
+    refusal = expansion_refusal(graph, wanted, file_bytes);
+    if (refusal) keep_within_limit(graph, wanted, file_bytes);
+    StorageCache cache;
+    for (const Tensor* tensor : wanted) {
+      Sha256 hash;
+      stream_values(graph, *tensor, [&](std::string_view chunk) { hash.update(chunk); }, &cache);
+      std::ranges::copy(hash.hex_digest(), digests_[place_of(tensor)].begin());
+    }
+  }
 
-// Once for each tensor, however many paths lead to it.
-Hashed hash_rows(const Graph& graph, const std::vector<FoundTensor>& found, uint64_t file_bytes) {
-  Hashed hashed;
-  std::vector<const Tensor*> distinct;
-  for (const FoundTensor& row : found) {
-    if (hashed.digests.emplace(row.dense, "").second) distinct.push_back(row.dense);
+  // Empty for a tensor that is past the limit.
+  std::string_view of(const Tensor* tensor) const { return digests_[place_of(tensor)].data(); }
+
+  std::optional<Finding> refusal;
+
+ private:
+  size_t place_of(const Tensor* tensor) const {
+    return static_cast<size_t>(std::ranges::lower_bound(tensors_, tensor) - tensors_.begin());
   }
-  hashed.refusal = expansion_refusal(graph, distinct, file_bytes);
-  if (hashed.refusal) keep_within_limit(graph, distinct, file_bytes);
-  StorageCache cache;
-  for (const Tensor* tensor : distinct) {
-    Sha256 hash;
-    stream_values(graph, *tensor, [&](std::string_view chunk) { hash.update(chunk); }, &cache);
-    hashed.digests[tensor] = hash.hex_digest();
+
+  // Each once, however many paths lead to it. Neighbours often share a storage.
+  std::vector<const Tensor*> in_order_of(const std::vector<FoundTensor>& rows) const {
+    std::vector<const Tensor*> order;
+    std::vector<bool> seen(tensors_.size());
+    for (const FoundTensor& row : rows) {
+      const size_t place = place_of(row.dense);
+      if (!seen[place]) order.push_back(row.dense);
+      seen[place] = true;
+    }
+    return order;
   }
-  return hashed;
-}
+
+  std::vector<const Tensor*> tensors_;
+  std::vector<std::array<char, 65>> digests_;
+};
 
 Error refusal_of(const std::vector<std::string>& paths, Finding refusal) {
   constexpr size_t kMostNamed = 10;
@@ -99,7 +120,7 @@ Error refusal_of(const std::vector<std::string>& paths, Finding refusal) {
   return {Error::Kind::Limit, std::move(refusal)};
 }
 
-void print_tensor_row(const Graph& graph, const FoundTensor& row, const std::string& digest) {
+void print_tensor_row(const Graph& graph, const FoundTensor& row, std::string_view digest) {
   std::vector<std::string> path;
   path.reserve(row.path.size());
   for (const PathElement& element : row.path) {
@@ -119,11 +140,11 @@ struct Unlisted {
 
 Unlisted count_unlisted(const Checkpoint& checkpoint, const std::vector<FoundTensor>& rows) {
   const Graph& graph = checkpoint.graph;
-  std::set<Ref> listed;
-  for (const FoundTensor& row : rows) listed.insert(row.ref);
+  std::vector<bool> listed(graph.size());
+  for (const FoundTensor& row : rows) listed[row.ref.id] = true;
   Unlisted count;
   for (const Ref ref : distinct_tensors(graph, checkpoint.root)) {
-    if (listed.contains(ref)) continue;
+    if (listed[ref.id]) continue;
     const Ref inner = unwrap_tensor(graph, ref);
     const auto* tensor = graph.get_if<Tensor>(inner);
     const bool dense = tensor != nullptr && !is_quantized(tensor->dtype);
@@ -184,11 +205,11 @@ int print_tensors(const TensorsOptions& options) {
     const BlobPtr file = open_checkpoint_file(options.file, show_progress);
     const Checkpoint checkpoint = load(file, {.report = &report});
     const ObjectTensors found = find_rows(checkpoint, options.objects);
-    const Hashed hashed = hash_rows(found.graph, found.rows, file->size());
+    const Digests digests(found.graph, found.rows, file->size());
     verify_storages(checkpoint);
     std::vector<std::string> left_out;
     for (const FoundTensor& row : found.rows) {
-      const std::string& digest = hashed.digests.at(row.dense);
+      const std::string_view digest = digests.of(row.dense);
       if (digest.empty()) {
         left_out.push_back(to_string(row.path));
       } else {
@@ -198,7 +219,7 @@ int print_tensors(const TensorsOptions& options) {
     tell_of_unlisted(options.file, checkpoint, found.rows);
     tell_of_unknown_tensors(options.file, report);
     if (left_out.empty()) return kExitFine;
-    throw refusal_of(left_out, hashed.refusal.value());
+    throw refusal_of(left_out, digests.refusal.value());
   });
 }
 

@@ -168,6 +168,8 @@ TEST(Description, ReadsAndWritesLongTextInPieces) {
   ASSERT_EQ(items.size(), 5);
   for (const size_t i : {0U, 1U, 4U})
     EXPECT_TRUE(checkpoint.graph.get<Str>(items[i]).text == meant);
+  EXPECT_EQ(items[0], items[4]);
+  EXPECT_NE(items[0], items[1]);
   EXPECT_EQ(checkpoint.graph.get<Str>(items[2]).text, digits);
   expect_lossless(checkpoint);
   EXPECT_THAT(value_refusal('"' + typed + "\\q\""), HasSubstr("line 1, column 1120013"));

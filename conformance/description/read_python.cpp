@@ -36,7 +36,7 @@ Float read_float(Reader& /*reader*/, const Json& object) {
 Str read_str(Reader& /*reader*/, const Json& object) { return {object.at("str").python_text()}; }
 
 Ref read_interned_str(Reader& reader, const Json& object) {
-  return reader.graph.intern(object.at("interned_str").python_text());
+  return reader.interned(object.at("interned_str").python_text());
 }
 
 Ref read_own_str(Reader& reader, const Json& object) {

@@ -50,13 +50,22 @@ Ref Reader::value(const Json& json) {
     case JsonType::Real:
       return graph.floating(json.real());
     case JsonType::String:
-      return graph.intern(json.string());
+      return interned(json.string());
     case JsonType::Array:
       return graph.list(values(json));
     case JsonType::Object:
       break;
   }
   return tagged(json);
+}
+
+// The graph's table would hold a second copy of a long text, and torch has no such literal.
+Ref Reader::interned(std::string text) {
+  if (text.size() < Blob::kChunk) return graph.intern(text);
+  if (const auto known = long_texts_.find(text); known != long_texts_.end()) return known->second;
+  const Ref ref = graph.str(std::move(text));
+  long_texts_.emplace(graph.get<Str>(ref).text, ref);
+  return ref;
 }
 
 Ref Reader::tagged(const Json& object) {

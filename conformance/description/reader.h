@@ -35,6 +35,8 @@ class Reader {
   void name_storage(std::string name, Ref storage) { storages_.emplace(std::move(name), storage); }
   Ref storage(const Json& name) const;
 
+  // The one object for a text.
+  Ref interned(std::string text);
   // The one object for bytes of length 0 or 1.
   Ref short_bytes(const std::string& data);
 
@@ -54,6 +56,7 @@ class Reader {
   std::unordered_map<std::string, Ref> ids_;
   std::unordered_map<std::string, Ref> storages_;
   std::unordered_map<std::string, Ref> short_bytes_;
+  std::unordered_map<std::string_view, Ref> long_texts_;  // The keys lie in the graph.
   Budget repeats_;
   size_t depth_ = 0;
 };

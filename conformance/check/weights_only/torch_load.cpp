@@ -92,7 +92,7 @@ class ZipLoad {
     const zip::CentralEntry* entry = archive_.find("data.pkl");
     if (entry == nullptr) refuse("record.pickle", "there is no record 'data.pkl'");
     const TorchArchive::Contents pickle = open_needed(*entry);
-    pickle::Scanner scanner(*pickle.data);
+    pickle::Scanner scanner(*pickle.data, 0, pickle::Scanner::Payloads::Head);
     unpickle(heap_, scanner, pickle.start, [this](Arguments id) { return load_storage(id); });
     check_invariants(heap_, file_bytes_, order == "big");
   }
@@ -173,7 +173,8 @@ class ZipLoad {
 
 class LegacyLoad {
  public:
-  LegacyLoad(Heap& heap, const BlobPtr& file) : heap_(heap), file_(file), scanner_(*file) {}
+  LegacyLoad(Heap& heap, const BlobPtr& file)
+      : heap_(heap), file_(file), scanner_(*file, 0, pickle::Scanner::Payloads::Head) {}
 
   void run() {
     unpickle(heap_, scanner_, 0);  // The magic number.

@@ -31,17 +31,34 @@ constexpr std::array<bool, 256> kAllowedOpcodes = [] {
   return allowed;
 }();
 
+// A text can be most of the file. All that a later step can tell of a long one is its start and its
+// widest character, so those stand for it.
+std::string text_of(const pickle::Scanner& scanner, const pickle::Instruction& now) {
+  const auto size = static_cast<uint64_t>(now.number);
+  if (now.bytes.size() == size) return std::string(now.bytes);
+  Repertoire widest = Repertoire::Ascii;
+  for (uint64_t at = 0; at < size;) {
+    const std::string bytes = scanner.payload(now, at, Blob::kChunk + 3);
+    const std::string_view piece = whole_characters(bytes, Blob::kChunk);
+    widest = std::max(widest, repertoire_of(piece));
+    at += piece.size();
+  }
+  constexpr std::array kExamples = {"e", "\xC3\xA9", "\xE2\x82\xAC", "\xED\xA0\x80", "\xFF"};
+  return std::string(whole_characters(now.bytes, now.bytes.size() / 2)) +
+         kExamples[static_cast<size_t>(widest)];
+}
+
 class RestrictedUnpickler {
  public:
-  RestrictedUnpickler(Heap& heap, const PersistentLoad& persistent_load)
-      : heap_(heap), persistent_load_(persistent_load) {}
+  RestrictedUnpickler(Heap& heap, pickle::Scanner& scanner, const PersistentLoad& persistent_load)
+      : heap_(heap), scanner_(scanner), persistent_load_(persistent_load) {}
 
-  Ref load(pickle::Scanner& scanner, std::optional<uint64_t> start) {
-    const auto place = [&] { return start ? std::optional(*start + scanner.position()) : start; };
+  Ref load(std::optional<uint64_t> start) {
+    const auto place = [&] { return start ? std::optional(*start + scanner_.position()) : start; };
     try {
       while (true) {
         heap_.refusals.offset = place();
-        const pickle::Instruction instruction = scanner.next();
+        const pickle::Instruction instruction = scanner_.next();
         if (instruction.op == Op::STOP) return stack_.pop();
         if (is_allowed(instruction.op)) {
           step(instruction);
@@ -55,7 +72,7 @@ class RestrictedUnpickler {
       Finding finding = error.finding();
       finding.place = {heap_.refusals.offset};
       heap_.refusals.failure(Error(error.kind(), finding));
-      note_later_globals(scanner);
+      note_later_globals();
       throw;
     }
   }
@@ -84,7 +101,7 @@ class RestrictedUnpickler {
       case BINFLOAT:
         return push({Type::Number});
       case BINUNICODE:
-        return push_text(now.bytes);
+        return push_text(text_of(scanner_, now));
       case SHORT_BINSTRING:
         return push_python2_string(now.bytes);
       case EMPTY_TUPLE:
@@ -146,11 +163,11 @@ class RestrictedUnpickler {
         return push({Type::Number});
       case SHORT_BINUNICODE:
       case BINUNICODE8:
-        return push_text(now.bytes);
+        return push_text(text_of(scanner_, now));
       case UNICODE:
         return push_text(pickle::parse_raw_unicode(now.bytes).value_or("\xff"));
       case BINSTRING:
-        return push_python2_string(now.bytes);
+        return push_python2_string(text_of(scanner_, now));
       case STRING:
         return push_python2_string(pickle::parse_quoted_string(now.bytes).value_or(""));
       case SHORT_BINBYTES:
@@ -230,8 +247,8 @@ class RestrictedUnpickler {
   }
 
   // So that the list of globals does not end at a fault.
-  void note_later_globals(pickle::Scanner& scanner) try {
-    for (auto now = scanner.next(); now.op != Op::STOP; now = scanner.next()) {
+  void note_later_globals() try {
+    for (auto now = scanner_.next(); now.op != Op::STOP; now = scanner_.next()) {
       if (now.op == Op::GLOBAL) push_global(now.bytes, now.second);
     }
   } catch (const Error& error) {
@@ -363,6 +380,7 @@ class RestrictedUnpickler {
   }
 
   Heap& heap_;
+  pickle::Scanner& scanner_;
   const PersistentLoad& persistent_load_;
   pickle::Stack stack_;
   pickle::Memo memo_;
@@ -376,7 +394,7 @@ bool is_allowed(Op op) { return kAllowedOpcodes[static_cast<uint8_t>(op)]; }
 
 Ref unpickle(Heap& heap, pickle::Scanner& scanner, std::optional<uint64_t> start,
              const PersistentLoad& persistent_load) {
-  return RestrictedUnpickler(heap, persistent_load).load(scanner, start);
+  return RestrictedUnpickler(heap, scanner, persistent_load).load(start);
 }
 
 }  // namespace ptspec::rules::weights_only
