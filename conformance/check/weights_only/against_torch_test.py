@@ -230,6 +230,24 @@ class AgainstTorch(TestCase):
                 self.add_pickle(pickle.dumps(value, protocol), f"value-{index}-protocol-{protocol}")
         self.assert_agreement(self.files)
 
+    def test_the_end_of_a_long_text_counts(self):
+        for size in (2**18 - 1, 2**18, 2**19 + 1):
+            for end in (b"e", "é".encode(), "€".encode(), b"\xed\xa0\x80", b"\xc3", b"\xa9"):
+                text = b"X" + (size + len(end)).to_bytes(4, "little") + b"a" * size + end
+                self.add_pickle(b"\x80\x02" + text + b".", "text")
+                encode = b"c_codecs\nencode\n" + text + b"X\x06\0\0\0latin1\x86R"
+                self.add_pickle(b"\x80\x02" + encode + b".", "bytes")
+        self.assert_agreement(self.files)
+
+    def test_files_of_torchs_that_look_plain(self):
+        cycle = ([],)
+        cycle[0].append(cycle)
+        values = [cycle, {(1, 2): 3}, {torch.float32: 1}, torch.nn.Linear(1, 1).state_dict(), len]
+        for index, value in enumerate(values):
+            self.files.append(self.scratch / f"{index}.pt")
+            torch.save(value, self.files[-1])
+        self.assert_agreement(self.files)
+
     def test_tensors_with_one_number_changed(self):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
