@@ -29,7 +29,7 @@ add_licence() {
   [[ -e $folder/README ]] ||
     printf '%s\n\n' "ptspec links these libraries, unchanged. Each folder holds the licence of one." \
       "The source of each is with the package that is named." >"$folder/README"
-  printf '%-16s%s\n' "$name" "$origin" >>"$folder/README"
+  printf '%-23s %s\n' "$name" "$origin" >>"$folder/README"
 }
 
 # add_debian_licences PREFIX SYSTEM PACKAGE...: of packages that are installed or unpacked in SYSTEM.
