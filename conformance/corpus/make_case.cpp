@@ -105,12 +105,12 @@ MadeCase case_of_file(const std::filesystem::path& file, std::string id, Detail 
     LoadReport report;
     const Checkpoint checkpoint = load(bytes, {.report = &report});
     const tags::Features features = tags::of_file(checkpoint, report, *bytes);
-    MadeCase made{{.id = id,
-                   .tier = tags::tier_of(features),
-                   .features = {features.begin(), features.end()},
-                   .torch_loads = true,
-                   .file = file,
-                   .size = bytes->size()},
+    MadeCase made{Case{.id = id,
+                       .tier = tags::tier_of(features),
+                       .features = {features.begin(), features.end()},
+                       .torch_loads = true,
+                       .file = file,
+                       .size = bytes->size()},
                   rows_of(checkpoint)};
     verify_storages(checkpoint);
     if (detail == Detail::Whole) add_details(made, checkpoint, bytes);

@@ -50,7 +50,6 @@ class LimitOption(TestCase):
         self.assert_lifted("wrappers", data, "rewrite")
 
     def test_lowered_limits(self):
-        # The pickle is long enough for `check` to predict torch.load on a second thread.
         text = forge.text("k" * (2 << 20))
         body = b"](" + text + SCALAR + b"2" * 100 + b"e"
         data = forge.checkpoint(body, bytes(4), method=ZIP_DEFLATED)
