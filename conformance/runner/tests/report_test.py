@@ -127,6 +127,16 @@ class Reports(RunnerTest):
             "LICENSE is not a report", self.usage_error("report", testing.ROOT / "LICENSE")
         )
 
+    def test_a_case_that_lacks_a_key_is_an_error(self):
+        path = self.scratch / "report.json"
+        self.succeed("validate", "--only", "valid/view/transposed", "--json", path)
+        whole = path.read_text()
+        for key in ("verdict", "seconds"):
+            report = json.loads(whole)
+            del report["cases"][0][key]
+            path.write_text(json.dumps(report))
+            self.assertIn(key, self.usage_error("report", path))
+
 
 if __name__ == "__main__":
     unittest.main()
