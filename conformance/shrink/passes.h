@@ -21,6 +21,7 @@ void hide_secrets(Search& search);
 void hide_all_secrets(Sample& sample);
 
 // structure.cpp
+void shorten_chains(Search& search);
 void unnest(Search& search);
 void use_plain_classes(Search& search);
 void use_plain_tensors(Search& search);

@@ -5,16 +5,20 @@
 
 #include <algorithm>
 
-#include "conformance/random/words.h"
 #include "conformance/shrink/literals.h"
 #include "conformance/shrink/python_writer.h"
 #include "conformance/shrink/slots.h"
 #include "reference/object/integer.h"
 #include "reference/object/walk.h"
 #include "reference/support/error.h"
+#include "reference/support/limits.h"
 
 namespace ptspec::shrink {
 namespace {
+
+constexpr size_t kLongestLine = 400;
+// Python's parser stops at 200 open brackets, and a value may open several.
+constexpr size_t kDeepestExpression = 40;
 
 bool has_a_cycle(const Checkpoint& checkpoint) {
   const std::vector<Slot> slots = slots_of(checkpoint);
@@ -48,12 +52,15 @@ std::string beyond_torch(const Sample& sample) {
 }  // namespace
 
 PythonWriter::PythonWriter(const Checkpoint& checkpoint, std::optional<Detail> line)
-    : graph_(checkpoint.graph), line_(line), has_cycle_(has_a_cycle(checkpoint)) {
+    : graph_(checkpoint.graph),
+      line_(line),
+      sharing_(graph_, checkpoint.root),
+      is_deep_(nesting_of(graph_, checkpoint.root) > kDeepestExpression),
+      fills_later_(is_deep_ || has_a_cycle(checkpoint)) {
   ++uses_[checkpoint.root];
   for (const Ref ref : reachable(graph_, checkpoint.root)) {
     for (const Ref child : children(graph_, ref)) ++uses_[child];
-    if (const auto* text = graph_.get_if<Str>(ref)) ++texts_[text->text];
-    if (graph_.kind(ref) == Kind::Tuple) ++texts_[tuple_token(ref)];
+    if (graph_.kind(ref) == Kind::Tuple) ++tuples_[summary(graph_, ref)];
   }
 }
 
@@ -102,8 +109,6 @@ void PythonWriter::save(const Profile& profile, std::string_view file) {
   }
 }
 
-std::string PythonWriter::tuple_token(Ref ref) const { return '\0' + summary(graph_, ref); }
-
 std::string PythonWriter::assign(Ref ref, const std::string& source) {
   std::string name = fmt::format("v{}", names_.size());
   names_[ref] = name;
@@ -116,10 +121,12 @@ std::string PythonWriter::expression(Ref ref) {
   const Kind kind = graph_.kind(ref);
   if (kind == Kind::Storage || kind == Kind::Global) return of_torch(ref);
   if (const auto named = names_.find(ref); named != names_.end()) return named->second;
-  if (line_ && !open_.insert(ref).second) return "...";
+  // Each level adds a character, so a deeper one lies past the end of the line.
+  if (line_ && (depth_ > kLongestLine || !open_.insert(ref).second)) return "...";
+  const NestingGuard guard(depth_);
   // What a cycle or an attribute may lead back to is made first and filled in afterwards.
   const bool is_mutable = kind == Kind::List || kind == Kind::Dict || kind == Kind::Object;
-  const bool empty = is_mutable && has_cycle_ && !line_ && !children(graph_, ref).empty();
+  const bool empty = is_mutable && fills_later_ && !line_ && !children(graph_, ref).empty();
   std::string source = of_kind(ref, empty);
   const Ref attributes = attributes_of_tensor(graph_, ref);
   if (line_ && attributes)
@@ -135,7 +142,9 @@ std::string PythonWriter::expression(Ref ref) {
   const bool in_two_steps = !line_ && (empty || attributes || has_contents);
   if (in_two_steps) unfilled_.push_back(ref);
   const bool has_identity = kind > Kind::Float && !source.starts_with('\'');
-  return in_two_steps || (has_identity && uses_[ref] > 1) ? assign(ref, source) : source;
+  const bool breaks_nesting = is_deep_ && !line_ && kind > Kind::Str;
+  const bool needs_name = in_two_steps || breaks_nesting || (has_identity && uses_[ref] > 1);
+  return needs_name ? assign(ref, source) : source;
 }
 
 void PythonWriter::fill(Ref ref) {
@@ -199,7 +208,7 @@ std::string PythonWriter::of_kind(Ref ref, bool empty) {
       return "bytearray(" + bytes_literal(graph_.get<ByteArray>(ref).data) + ")";
     case Kind::Tuple: {
       const std::vector<Ref>& items = graph_.get<Tuple>(ref).items;
-      if (texts_[tuple_token(ref)] > 1 && !line_) return "tuple([" + joined(items) + "])";
+      if (tuples_[summary(graph_, ref)] > 1 && !line_) return "tuple([" + joined(items) + "])";
       return "(" + joined(items) + (items.size() == 1 ? ",)" : ")");
     }
     case Kind::List:
@@ -220,9 +229,8 @@ std::string PythonWriter::of_kind(Ref ref, bool empty) {
 std::string PythonWriter::of_str(const Str& value) {
   std::string literal = str_literal(value.text);
   if (line_) return literal;
-  const bool has_twin =
-      random::is_torch_word(value.text) || texts_[value.text] > 1 || is_singleton_text(value.text);
-  if (value.identity == StrIdentity::Fresh && has_twin) return "str().join([" + literal + ", ''])";
+  if (value.identity == StrIdentity::Fresh && !sharing_.passes_for_interned(value))
+    return "str().join([" + literal + ", ''])";
   // Only a literal that looks like a name is interned by itself.
   if (value.identity == StrIdentity::Interned && value.text.starts_with("torch.")) {
     imports_.insert("import sys");
@@ -236,7 +244,6 @@ std::string python_program(const Sample& sample, std::string_view file) {
 }
 
 std::string python_expression(const Checkpoint& checkpoint, Detail detail) {
-  constexpr size_t kLongestLine = 400;
   try {
     const std::string line = PythonWriter(checkpoint, detail).expression(checkpoint.root);
     return line.size() > kLongestLine ? line.substr(0, kLongestLine) + "..." : line;

@@ -176,7 +176,7 @@ void PythonWriter::fill_object(Ref ref) {
   if (!object.listitems.empty()) {
     line(name + (is_call ? ".items += [" : " += ["), joined(object.listitems), "]");
   }
-  const bool made_whole = !is_call && graph_.is_ordered_dict(ref) && !has_cycle_;
+  const bool made_whole = !is_call && graph_.is_ordered_dict(ref) && !fills_later_;
   if (!object.dictitems.empty() && !made_whole) {
     line(name + (is_call ? ".entries.update(" : ".update("), mapping(object.dictitems), ")");
   }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "conformance/description/sharing_index.h"
 #include "conformance/shrink/python.h"
 
 namespace ptspec::shrink {
@@ -29,7 +30,6 @@ class PythonWriter {
   std::string of_str(const Str& value);
   std::string joined(const std::vector<Ref>& refs);
   std::string mapping(const std::vector<Entry>& entries);
-  std::string tuple_token(Ref ref) const;
   void fill(Ref ref);
   void save(const Profile& profile, std::string_view file);
 
@@ -50,9 +50,12 @@ class PythonWriter {
 
   const Graph& graph_;
   std::optional<Detail> line_;
-  bool has_cycle_ = false;
+  description::SharingIndex sharing_;
+  bool is_deep_;      // Too deep for one expression.
+  bool fills_later_;  // Each container is made empty, and filled by a later statement.
+  size_t depth_ = 0;
   std::map<Ref, int> uses_;
-  std::map<std::string, int> texts_;  // How many objects are this string, or such a tuple.
+  std::map<std::string, int> tuples_;  // How many have this summary.
   std::map<Ref, std::string> names_;
   std::set<Ref> open_;
   std::deque<Ref> unfilled_;

@@ -23,6 +23,7 @@ Result shrink(Sample failing, const Predicate& predicate, const Options& options
     const size_t moves = search.moves();
     // What saves the most comes first, and then what makes the sample safe to post, in case the
     // tries run out.
+    shorten_chains(search);
     remove_items(search);
     hide_secrets(search);
     vetted = vetted || !search.has_run_out();

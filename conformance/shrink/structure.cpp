@@ -14,6 +14,7 @@ namespace ptspec::shrink {
 namespace {
 
 constexpr size_t kFewValues = 8;
+constexpr size_t kLongChain = 8;
 
 bool is_dictionary(const Graph& graph, Ref ref) {
   return graph.kind(ref) == Kind::Dict || graph.is_ordered_dict(ref);
@@ -59,14 +60,37 @@ void flatten(Sample& sample) {
     sample.checkpoint.root = graph.dict(std::move(entries));
 }
 
-// The slots from `at` down, for as long as each holds just one value.
-std::vector<size_t> chain_beneath(const std::vector<Slot>& slots, size_t at) {
-  std::vector<size_t> chain;
-  for (auto inner = inner_slots(slots, at); inner.size() == 1;
-       inner = inner_slots(slots, chain.back())) {
-    chain.push_back(inner.front());
+// By the id of a value.
+std::vector<size_t> count_uses(const Graph& graph, const std::vector<Slot>& slots) {
+  std::vector<size_t> uses(graph.size());
+  for (const Slot& slot : slots) ++uses[slot.value.id];
+  return uses;
+}
+
+// A slot whose value nothing else uses, and the slot of the largest value inside that one.
+struct ChainLink {
+  size_t outer;
+  size_t inner;
+};
+
+// The links of each long chain, from the outside in.
+std::vector<ChainLink> chain_links(const Graph& graph, const std::vector<Slot>& slots) {
+  const std::vector<size_t> uses = count_uses(graph, slots);
+  std::vector<ChainLink> links;
+  std::vector<bool> met(slots.size());
+  for (size_t first = 0; first < slots.size(); ++first) {
+    if (met[first] || !slots[first].takes_anything()) continue;
+    const size_t before = links.size();
+    for (size_t at = first; uses[slots[at].value.id] == 1; at = links.back().inner) {
+      met[at] = true;
+      const std::vector<size_t> inner = inner_slots(slots, at);
+      if (inner.empty()) break;
+      links.push_back(
+          {at, std::ranges::max(inner, {}, [&](size_t i) { return slots[i].end - i; })});
+    }
+    if (links.size() - before < kLongChain) links.resize(before);
   }
-  return chain;
+  return links;
 }
 
 std::vector<Move> unnesting_moves(const Sample& base) {
@@ -80,28 +104,17 @@ std::vector<Move> unnesting_moves(const Sample& base) {
                            edited.dict({{edited.str(plain_name(0)), sample.checkpoint.root}});
                      }});
   }
-  std::vector<size_t> uses(graph.size());
-  for (const Slot& slot : slots) ++uses[slot.value.id];
-  const auto offer = [&](size_t at, size_t inner) {
-    const Ref outer = slots[at].value;
-    const Ref content = slots[inner].value;
-    if (at == 0 && !is_dictionary(graph, content)) return;
-    // Taking a link out of a cycle could leave one that Python cannot build.
-    if (uses[outer.id] > 1 && std::ranges::count(reachable(graph, content), outer) != 0) return;
-    moves.push_back({{Trait::Nesting, "take the value out of " + noun_for(graph, outer)},
-                     [=](Sample& sample) { replace_everywhere(sample, outer, content); }});
-  };
-  size_t chain_end = 0;
+  const std::vector<size_t> uses = count_uses(graph, slots);
   for (size_t i = 0; i < slots.size(); ++i) {
     const std::vector<size_t> inner = inner_slots(slots, i);
     if ((i != 0 && !slots[i].takes_anything()) || inner.size() != 1) continue;
-    if (i > chain_end) {
-      // Link by link, a long chain would take as many tries as it has links.
-      const std::vector<size_t> chain = chain_beneath(slots, i);
-      for (size_t links = chain.size() / 2; links >= kFewValues; links /= 2) offer(i, chain[links]);
-      chain_end = chain.back();
-    }
-    offer(i, inner.front());
+    const Ref outer = slots[i].value;
+    const Ref content = slots[inner.front()].value;
+    if (i == 0 && !is_dictionary(graph, content)) continue;
+    // Taking a link out of a cycle could leave one that Python cannot build.
+    if (uses[outer.id] > 1 && std::ranges::count(reachable(graph, content), outer) != 0) continue;
+    moves.push_back({{Trait::Nesting, "take the value out of " + noun_for(graph, outer)},
+                     [=](Sample& sample) { replace_everywhere(sample, outer, content); }});
   }
   return moves;
 }
@@ -181,12 +194,29 @@ std::vector<Move> tensor_replacements(const Sample& base) {
 
 }  // namespace
 
+// Level by level, a chain would take as many tries as it has links.
+void shorten_chains(Search& search) {
+  const std::vector<Slot> slots = slots_of(search.best()->checkpoint);
+  const std::vector<ChainLink> links = chain_links(search.best()->checkpoint.graph, slots);
+  search.take_most({Trait::Nesting, "nest the value less deeply"}, links.size(),
+                   [&](Sample& sample, const Mask& removed) {
+                     std::vector<Slot> now = slots;
+                     for (size_t i = links.size(); i-- > 0;) {
+                       if (!removed[i]) continue;
+                       Slot& outer = now[links[i].outer];
+                       outer.value = now[links[i].inner].value;
+                       set_slot(sample.checkpoint, outer, outer.value);
+                     }
+                   });
+}
+
 void unnest(Search& search) {
   const std::shared_ptr<const Sample> base = search.best();
   if (!is_dictionary(base->checkpoint.graph, base->checkpoint.root) ||
       unnesting_moves(*base).size() > 1) {
     search.attempt({Trait::Nesting, "put the values directly in one dict"}, flatten);
   }
+  shorten_chains(search);
   search.take_in_turn(unnesting_moves);
 }
 

@@ -11,6 +11,7 @@
 #include "conformance/runner/adapter/output.h"
 #include "reference/object/integer.h"
 #include "reference/object/walk.h"
+#include "reference/support/limits.h"
 #include "reference/support/text.h"
 #include "reference/torch/tensors.h"
 
@@ -49,6 +50,7 @@ class TreeJudge {
   // The first difference, as a path from `ref` and a message.
   std::optional<std::string> differs(Ref ref, const json& node) {
     if (!entered_.insert(ref).second) return std::nullopt;
+    const NestingGuard guard(depth_);
     auto difference = differs_inside(ref, node);
     entered_.erase(ref);
     return difference;
@@ -136,6 +138,7 @@ class TreeJudge {
   }
 
   const Graph& graph_;
+  size_t depth_ = 0;
   std::set<Ref> entered_;
 };
 
