@@ -44,9 +44,13 @@ def _tensor_v3(arguments: tuple[Any, ...]) -> Tensor:
     return _tensor(arguments, dtypes.of_global(arguments[6]), rest)
 
 
+def _wrapped(arguments: tuple[Any, ...]) -> Any:
+    need(arguments and isinstance(arguments[0], (Tensor, Opaque)), "the call has no tensor")
+    return arguments[0]
+
+
 def _parameter(arguments: tuple[Any, ...]) -> Any:
-    need(arguments and isinstance(arguments[0], (Tensor, Opaque)), "a Parameter has no tensor")
-    inner = arguments[0]
+    inner = _wrapped(arguments)
     if fault("parameter-loses-view") and isinstance(inner, Tensor):
         strides = tuple(math.prod(inner.shape[axis + 1 :]) for axis in range(len(inner.shape)))
         return dataclasses.replace(inner, offset=0, strides=strides)
@@ -103,7 +107,7 @@ _KNOWN: dict[str, Callable[[tuple[Any, ...]], Any]] = {
         _parameter(args), args[-1]
     ),
     "torch._utils._rebuild_device_tensor_from_numpy": _from_numpy,
-    "torch._utils._rebuild_device_tensor_from_cpu_tensor": _parameter,
+    "torch._utils._rebuild_device_tensor_from_cpu_tensor": _wrapped,
     "torch.nn.parameter.Parameter": _parameter,
     "torch.tensor._rebuild_from_type": _from_type,
     "torch._tensor._rebuild_from_type": _from_type,

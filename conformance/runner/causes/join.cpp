@@ -105,11 +105,17 @@ class Joiner {
     return std::ranges::all_of(effect.members, follows) && cures_of(effect).empty();
   }
 
+  // The sizes of two tensors decide only whether a mix-up shows in the values or in the shape.
+  static bool are_one(const Reduction& a, const Reduction& b) {
+    return a.least.digest == b.least.digest ||
+           (a.least.brief == b.least.brief && a.least.traits == b.least.traits &&
+            !a.passing.empty() && !b.passing.empty() && a.passing[0].step == b.passing[0].step);
+  }
+
   static bool reduce_to_one_file(const Cluster& a, const Cluster& b) {
     return std::ranges::any_of(a.examples, [&](const Example& first) {
       return first.reduction && std::ranges::any_of(b.examples, [&](const Example& second) {
-               return second.reduction &&
-                      second.reduction->least.digest == first.reduction->least.digest;
+               return second.reduction && are_one(*first.reduction, *second.reduction);
              });
     });
   }
@@ -123,6 +129,18 @@ class Joiner {
              return trait.kind == Trait::Kind::Feature && passes > 0 &&
                     passes * kTrustedOdds <= failures;
            });
+  }
+
+  // A misread opcode does different harm in each place where it is used. The rarer places fit some
+  // narrow trigger better, but they keep that use of the opcode however far they shrink.
+  bool share_a_misread_opcode(const Cluster& a, const Cluster& b) const {
+    const auto [fewer, more] = std::minmax({a.tally().valid, b.tally().valid});
+    return more >= kManyPasses && fewer > 0 && fewer * kTrustedOdds <= more &&
+           std::ranges::any_of(common(a.suspects, b.suspects),
+                               [&, most = more](const Trait& trait) {
+                                 return trait.kind == Trait::Kind::Argument &&
+                                        evidence_.passes_with({trait}).valid <= most;
+                               });
   }
 
   // Where no trait explains either, failing alike is all that there is to go by. And on one small
@@ -193,7 +211,8 @@ class Joiner {
     const bool fits = (explains || same_words) && is_borne_out(together.traits, a, b);
     const double gain = costs_[first] + costs_[second] + kCostOfACause +
                         (same_words ? kWorthOfSameWords : 0) - together.cost;
-    return fits && gain > 0 ? gain : have_nothing_to_part_them(a, b) ? kLastResort : 0;
+    if (fits && gain > 0) return gain;
+    return share_a_misread_opcode(a, b) || have_nothing_to_part_them(a, b) ? kLastResort : 0;
   }
 
   void weigh(size_t a, size_t b) {

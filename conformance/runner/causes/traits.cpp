@@ -12,11 +12,14 @@
 #include "conformance/features/features.h"
 #include "reference/io/file.h"
 #include "reference/load.h"
+#include "reference/object/integer.h"
 #include "reference/object/walk.h"
 #include "reference/pickle/scanner.h"
 #include "reference/support/error.h"
+#include "reference/torch/contents.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/values.h"
+#include "reference/zip/directory.h"
 
 namespace ptspec::runner {
 namespace {
@@ -44,6 +47,63 @@ bool steps_out_of_order(const Tensor& tensor) {
   return false;
 }
 
+bool is_put(Op op) {
+  return op == Op::PUT || op == Op::BINPUT || op == Op::LONG_BINPUT || op == Op::MEMOIZE;
+}
+
+bool is_get(Op op) { return op == Op::GET || op == Op::BINGET || op == Op::LONG_BINGET; }
+
+// By id, whether a value is a dense tensor, or mappings and sequences lead from it to one.
+std::vector<bool> leads_to_a_tensor(const Graph& graph) {
+  std::vector<std::vector<Ref>> holders(graph.size());
+  std::vector<Ref> open;
+  for (Ref ref{0}; ref.id < graph.size(); ++ref.id) {
+    for (const Ref item : sequence_items(graph, ref)) holders[item.id].push_back(ref);
+    for (const Entry& entry : mapping_entries(graph, ref)) holders[entry.value.id].push_back(ref);
+    const auto* tensor = graph.get_if<Tensor>(unwrap_tensor(graph, ref));
+    if (tensor != nullptr && !tensor->quantizer) open.push_back(ref);
+  }
+  std::vector<bool> leads(graph.size());
+  while (!open.empty()) {
+    const Ref ref = open.back();
+    open.pop_back();
+    if (leads[ref.id]) continue;
+    leads[ref.id] = true;
+    open.insert(open.end(), holders[ref.id].begin(), holders[ref.id].end());
+  }
+  return leads;
+}
+
+// Finds the keys of the storages without running the pickle, which may be damaged.
+class PersistentIds {
+ public:
+  void follow(const pickle::Instruction& now) {
+    if (is_put(now.op) || now.op == Op::FRAME) return;
+    // The key, the location, the count and TUPLE. A key that is fetched has been met before.
+    if (now.op == Op::BINPERSID && !recent_[0].empty() && met_.insert(recent_[0]).second)
+      keys_.push_back(recent_[0]);
+    std::shift_left(recent_.begin(), recent_.end(), 1);
+    recent_.back() = now.bytes.substr(0, kLongestKey);
+  }
+
+  bool are_in_order(const std::vector<zip::CentralEntry>& entries,
+                    const std::string& folder) const {
+    auto key = keys_.begin();
+    for (const zip::CentralEntry& entry : entries) {
+      if (key == keys_.end() || !entry.name.starts_with(folder)) continue;
+      if (entry.name != folder + *key++) return false;
+    }
+    return key == keys_.end();
+  }
+
+ private:
+  static constexpr size_t kLongestKey = 0xFFFF;
+
+  std::array<std::string, 4> recent_;
+  std::set<std::string> met_;
+  std::vector<std::string> keys_;
+};
+
 class TraitFinder {
  public:
   Traits traits;
@@ -56,35 +116,63 @@ class TraitFinder {
     }
   }
 
+  // After add_graph(), if the file has a graph.
   void add_pickle(const Blob& bytes, uint64_t start) {
     // From the top, since a legacy file has three pickles before the object's.
     pickle::Scanner scanner(bytes);
     std::set<Op> seen;
+    uint64_t memo_entries = 0;
     for (auto now = scanner.next(); now.op != Op::STOP || now.offset < start;
          now = scanner.next()) {
       if (seen.insert(now.op).second)
         traits.insert({Trait::Kind::Opcode, std::string(pickle::opcode(now.op).name)});
-      if (const char* phrase = edge_of(now)) traits.insert({Trait::Kind::Argument, phrase});
-      if (now.op == Op::LONG1 && now.bytes.size() > 5)
-        traits.insert({Trait::Kind::Argument, "an integer outside 40 bits"});
-      if (now.op == Op::LONG1 && now.bytes.size() > 8)
-        traits.insert({Trait::Kind::Argument, "an integer outside 64 bits"});
+      add_arguments(now, /*in_header=*/now.offset < start);
+      ids_.follow(now);
+      memo_entries += is_put(now.op) ? 1 : 0;
+      if (memo_entries > 0x100 && (is_put(now.op) || is_get(now.op)))
+        add_memo(memo_entries, is_get(now.op));
     }
+    for (const size_t length : {2U, 3U}) {
+      if (seen.contains(length == 2 ? Op::TUPLE2 : Op::TUPLE3) &&
+          (all_tells_ || telling_lengths_.contains(length)))
+        argument(fmt::format("a TUPLE{} in a tensor or around one", length));
+    }
+    const bool may_build_a_tensor =
+        all_tells_ || traits.contains({Trait::Kind::Feature, "old-rebuild"});
+    if (seen.contains(Op::BUILD) && (has_telling_state_ || may_build_a_tensor))
+      argument("a BUILD in a tensor or around one");
+  }
+
+  // After add_pickle().
+  void add_directory(const BlobPtr& file, const std::string& prefix) {
+    const std::optional<zip::Directory> directory = zip::find_directory(*file);
+    if (!directory) return;
+    const BlobPtr archive = slice_blob(file, directory->start, directory->end - directory->start);
+    form(!ids_.are_in_order(zip::read_directory(*archive, *directory), prefix + "/data/"),
+         "entries under data/ that are not the storages in the order of their first use");
   }
 
   void add_graph(const Graph& graph, Ref root) {
     size_t storages = 0;
+    const std::vector<bool> leads = leads_to_a_tensor(graph);
     // Not only what the root leads to: loading leaves behind the globals that made the tensors.
     for (Ref ref{0}; ref.id < graph.size(); ++ref.id) {
       if (const auto* global = graph.get_if<Global>(ref)) {
         traits.insert({Trait::Kind::Global, global->module + '.' + global->name});
       }
       if (const auto* tensor = graph.get_if<Tensor>(ref)) add_tensor(*tensor);
+      note_what_tells(graph, ref, leads[ref.id]);
       storages += graph.kind(ref) == Kind::Storage ? 1 : 0;
     }
     form(storages > 1, "several storages");
     form(storages > 10, "more than ten storages");
-    for (const Ref ref : reachable(graph, root)) add_container(graph, ref);
+    all_tells_ =
+        traits.contains({Trait::Kind::Global, "torch._utils._rebuild_device_tensor_from_numpy"});
+    for (const Ref ref : reachable(graph, root)) {
+      add_container(graph, ref);
+      form(leads[ref.id] && graph.kind(ref) == Kind::List, "a tensor in a list");
+      form(leads[ref.id] && graph.kind(ref) == Kind::Tuple, "a tensor in a tuple");
+    }
     form(graph.kind(root) != Kind::Dict && !graph.is_ordered_dict(root) &&
              mapping_entries(graph, root).empty(),
          "a saved object that is not a mapping");
@@ -94,6 +182,64 @@ class TraitFinder {
  private:
   void form(bool holds, std::string phrase) {
     if (holds) traits.insert({Trait::Kind::Form, std::move(phrase)});
+  }
+
+  void argument(std::string phrase) { traits.insert({Trait::Kind::Argument, std::move(phrase)}); }
+
+  void add_memo(uint64_t entries, bool is_fetch) {
+    const auto add = [&](std::string_view many) {
+      argument(fmt::format("{}more than {} memo entries", is_fetch ? "a fetch after " : "", many));
+    };
+    add("256");
+    if (entries > 0x10000) add("65,536");
+  }
+
+  // A reader is judged by its tensors, so it passes many files in which it misreads an opcode. They
+  // would speak against the opcode, unless its uses that tell in the answer are a trait apart.
+  void note_what_tells(const Graph& graph, Ref ref, bool leads) {
+    const auto note = [&](int64_t number) { telling_numbers_.insert(long_bytes(number)); };
+    if (const auto* tuple = graph.get_if<Tuple>(ref); tuple != nullptr && leads)
+      telling_lengths_.insert(tuple->items.size());
+    if (const auto* object = graph.get_if<Object>(ref); object != nullptr && leads && object->state)
+      has_telling_state_ = true;
+    for (const Entry& entry : leads ? mapping_entries(graph, ref) : std::vector<Entry>()) {
+      const Kind kind = graph.kind(entry.key);
+      if (kind == Kind::Int || kind == Kind::BigInt)
+        telling_numbers_.insert(encode_long(graph, entry.key));
+    }
+    const auto* tensor = graph.get_if<Tensor>(ref);
+    if (tensor == nullptr) return;
+    telling_lengths_.insert(tensor->size.size());
+    note(tensor->offset);
+    std::ranges::for_each(tensor->size, note);
+    std::ranges::for_each(tensor->stride, note);
+    const uint64_t bytes = graph.get<Storage>(tensor->storage).data->size();
+    note(static_cast<int64_t>(bytes / info(tensor->dtype).itemsize));
+  }
+
+  std::string long_bytes(int64_t number) { return encode_long(numbers_, numbers_.integer(number)); }
+
+  void add_arguments(const pickle::Instruction& now, bool in_header) {
+    const bool is_long = now.op == Op::LONG1;
+    const bool is_wide = is_long || now.op == Op::BININT || now.op == Op::BININT2;
+    const char* edge = edge_of(now);
+    if (!is_wide && edge == nullptr) return;
+    const bool tells =
+        (is_wide || now.op == Op::BININT1) &&
+        (in_header || all_tells_ ||
+         telling_numbers_.contains(is_long ? encode_long(numbers_, decode_long(numbers_, now.bytes))
+                                           : long_bytes(now.number)));
+    const auto add_if_it_tells = [&](std::string_view phrase) {
+      if (tells) argument(fmt::format("{} in a tensor, a key or the legacy header", phrase));
+    };
+    const auto add = [&](const char* phrase) {
+      argument(phrase);
+      add_if_it_tells(phrase);
+    };
+    if (is_wide) add_if_it_tells(fmt::format("a {}", pickle::opcode(now.op).name));
+    if (edge != nullptr) add(edge);
+    if (is_long && now.bytes.size() > 5) add("an integer outside 40 bits");
+    if (is_long && now.bytes.size() > 8) add("an integer outside 64 bits");
   }
 
   // Null unless a signed and an unsigned reading of the argument differ.
@@ -160,15 +306,16 @@ class TraitFinder {
           form(true, fmt::format("a tensor {} or more containers deep", depth));
       }
     }
-    for (const Ref ref : reachable(graph, root)) {
-      const Kind kind = graph.kind(ref);
-      if (kind != Kind::List && kind != Kind::Tuple) continue;
-      if (!list_tensors(graph, ref).empty())
-        form(true, kind == Kind::List ? "a tensor in a list" : "a tensor in a tuple");
-    }
   }
 
   std::set<Ref> containers_;
+  // Without a graph, or with a tensor that is made of plain values, any opcode may tell.
+  bool all_tells_ = true;
+  bool has_telling_state_ = false;
+  std::set<std::string> telling_numbers_;  // As encode_long() gives them.
+  std::set<size_t> telling_lengths_;       // Of tuples.
+  Graph numbers_;
+  PersistentIds ids_;
 };
 
 // For the features whose meaning is not a noun, or is a long one.
@@ -240,6 +387,9 @@ Traits traits_of(const corpus::Case& item) {
   if (report.archive) finder.add_archive(*report.archive);
   if (report.pickle)
     as_far_as_possible([&] { finder.add_pickle(*report.pickle, report.pickle_start); });
+  if (report.archive)
+    as_far_as_possible(
+        [&] { finder.add_directory(open_file(item.file), report.archive->prefix()); });
   return std::move(finder.traits);
 }
 
