@@ -209,7 +209,8 @@ int run_validate(ValidateOptions& options) {
     apply_baseline(baseline, corpus, options.is_filtered() || options.release, report);
   explain(implementation, suite, budget_of(options, pace, report), shows_causes(options, report),
           report);
-  if (growth) report.growth = measure_growth(implementation, *growth, own_program());
+  if (growth) report.growth = measure_growth(implementation, *growth, own_program(), pace);
+  end_progress();
 
   for (ReportFile& each : options.reports) {
     if (!each.file) continue;

@@ -85,11 +85,12 @@ GrowthPlan plan_growth(const corpus::Corpus& corpus) {
 }
 
 Growth measure_growth(const Implementation& implementation, const GrowthPlan& plan,
-                      const std::filesystem::path& ptspec) {
+                      const std::filesystem::path& ptspec, const Pace& pace) {
   const Supervisor supervisor;
   Growth growth{measure(implementation, plan.start, ptspec)};
   if (!growth.start.cost) return growth;
   for (const auto& [small, large] : plan.series) {
+    if (pace.progress) pace.progress(growth.series.size(), plan.series.size());
     GrowthSeries series{small.series.value_or(corpus::Series()).name,
                         measure(implementation, small, ptspec), unmeasured(large)};
     series.large.trouble = "not tried";

@@ -165,6 +165,30 @@ TEST(Shrink, StopsAfterTheGivenNumberOfTries) {
   EXPECT_FALSE(result.finished);
 }
 
+// Each dict holds a number and the next dict. Only the one in the middle holds a tensor too.
+Sample chain_of(size_t links) {
+  Sample sample;
+  Graph& graph = sample.checkpoint.graph;
+  Ref next = Graph::none();
+  for (size_t i = 0; i < links; ++i) {
+    const Ref value =
+        i == links / 2 ? make_tensor(graph, DType::UInt8, {1}, "a") : graph.integer(7);
+    next = graph.dict({{graph.str("value"), value}, {graph.str("next"), next}});
+  }
+  sample.checkpoint.root = next;
+  return sample;
+}
+
+TEST(Shrink, NeedsFewTriesForALongChain) {
+  const Result result = shrink(chain_of(1'000), [](const Sample& other) {
+    const auto rows = list_tensors(other.checkpoint.graph, other.checkpoint.root);
+    return !rows.empty() && rows[0].path.size() >= 20 ? Trial::Fails : Trial::Passes;
+  });
+  const Checkpoint& least = result.least.checkpoint;
+  EXPECT_EQ(list_tensors(least.graph, least.root).at(0).path.size(), 20);
+  EXPECT_LT(result.tries, 100);
+}
+
 TEST(NeutralTwin, HasTheFeaturesAndNothingPrivate) {
   for (const Sample& sample : varied_samples(12)) {
     const Sample twin = neutral_twin(memory_blob(sample_bytes(sample))).sample;

@@ -46,9 +46,9 @@ class _ZipFile:
         return Machine(Scanner(bytes(self.archive.read(name))), self._persistent, {}).run()
 
     def _record_name(self, key: str) -> str:
-        names = [name for name in self.names if name.startswith("data/")]
+        names = (name for name in self.names if name.startswith("data/"))
         if fault("storage-by-position"):
-            return names[len(self.storages) - 1]
+            return list(names)[len(self.storages) - 1]
         if fault("storage-by-suffix"):
             return [name for name in names if name.endswith(key)][-1]
         return f"data/{int(key) if fault('key-as-number') else key}"
@@ -58,7 +58,7 @@ class _ZipFile:
         storage = use.storage
         if storage.data is None:
             name = self._record_name(saved_id[2])
-            if name not in self.names and fault("zeros-for-missing-storage"):
+            if fault("zeros-for-missing-storage") and name not in self.names:
                 storage.data = bytes(use.size)
             else:
                 storage.data = self.archive.read(name)

@@ -22,6 +22,10 @@ class Causes(RunnerTest):
         others = {pair: causes for pair, causes in found.items() if len(causes) != 2}
         self.assertLessEqual(len(others), 1, others)
 
+    def test_a_low_level_bug_is_one_cause_wherever_it_shows(self):
+        report = self.validate(BUDGET, *faulty("tuple2-reversed", "storage-by-position"))
+        self.assertEqual(len(causes_of(report)), 2, causes_of(report))
+
     def test_a_lack_is_one_cause_with_its_smallest_pair(self):
         report = self.validate(
             BUDGET, *only("valid/view", "valid/plain"), *faulty("contiguous-only")

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import unittest
+import zipfile
 
 from conformance.runner.tests.harness import CORPUS, FEW, RunnerTest, faulty, only
 
@@ -38,6 +39,20 @@ class OwnFiles(RunnerTest):
             [each["name"] for each in case["tensors"]], [f"t{i}" for i in range(1, 20, 2)]
         )
         self.assertIn("['t19']: element [0, 1] should be 3, and is 2", self.printed)
+
+    def test_a_tensor_inside_60000_lists(self):
+        file = self.scratch / "deep.pt"
+        with zipfile.ZipFile(TRANSPOSED) as source, zipfile.ZipFile(file, "w") as deep:
+            for name in source.namelist():
+                data = source.read(name)
+                if name.endswith("data.pkl"):
+                    data = data[:2] + b"]" * 60_000 + data[2:-1] + b"a" * 60_000 + b"."
+                deep.writestr(name, data)
+        self.assertEqual(self.verdicts(file), ["pass"])
+        self.assertEqual(self.verdicts("--reader=true", file), ["missing"])
+        self.succeed("shrink", file, "-o", self.scratch / "small.pt")
+        self.assertLess((self.scratch / "small.pt").stat().st_size, 2048)
+        self.assertIn("1 tensor", self.succeed("corpus", "add", self.scratch / "corpus", file))
 
     def test_a_tensor_whose_hex_is_over_the_limit_on_output(self):
         file = self.write(

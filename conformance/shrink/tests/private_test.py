@@ -157,6 +157,16 @@ class Shrink(RunnerTest):
         self.expect_nothing_private(self.shrink("dill"))
         self.expect_torch_agrees()
 
+    def test_a_result_that_is_too_deep_for_one_python_expression(self):
+        value = torch.ones(2)
+        for level in range(300):
+            value = [value] if level < 80 else (value,)
+        self.files = {"deep": self.scratch / "deep.pt"}
+        torch.save(value, self.files["deep"])
+        is_deep = "import sys; sys.exit(open(sys.argv[1], 'rb').read().count(b'\\x85q') < 210)"
+        self.shrink("deep", "--while", self.script(is_deep))
+        self.expect_torch_agrees()
+
     def test_the_twin_has_each_feature(self):
         for kind in ("zip", "legacy", "deflated"):
             with self.subTest(kind):
