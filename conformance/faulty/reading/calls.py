@@ -41,7 +41,8 @@ def _tensor_v2(arguments: tuple[Any, ...]) -> Tensor:
 def _tensor_v3(arguments: tuple[Any, ...]) -> Tensor:
     need(len(arguments) in (7, 8), "_rebuild_tensor_v3 takes 7 or 8 arguments")
     rest = arguments[6 if fault("v3-bits-misplaced") else 7 :]
-    return _tensor(arguments, dtypes.of_global(arguments[6]), rest)
+    dtype = dtypes.of_global(arguments[6])
+    return _tensor(arguments, "uint8" if fault("v3-dtype-ignored") else dtype, rest)
 
 
 def _wrapped(arguments: tuple[Any, ...]) -> Any:

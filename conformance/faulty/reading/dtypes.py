@@ -62,4 +62,4 @@ def of_class(kind: Any) -> str:
 
 def of_global(dtype: Any) -> str:
     need(isinstance(dtype, Global) and dtype.name in SIZES, "unknown dtype")
-    return "uint8" if fault("v3-dtype-ignored") else _perhaps_confused(dtype.name)
+    return _perhaps_confused(dtype.name)

@@ -94,6 +94,7 @@ class Joiner {
   // A case whose control fails alike has that cause, unless an experiment showed one of its own.
   // And an invalid file gets past a check that a mistake on valid files never lets the reader make.
   static bool follows_from(const Cluster& effect, const Cluster& cause) {
+    if (has_the_mistake_of(effect, cause)) return true;
     const Mistake* mistake = telling_mistake(outcome_of(cause));
     const auto follows = [&](const Observation* member) {
       const bool by_control = std::ranges::count(cause.members, member->control) > 0;
@@ -103,6 +104,14 @@ class Joiner {
              telling_mistake(member->outcome()) == nullptr;
     };
     return std::ranges::all_of(effect.members, follows) && cures_of(effect).empty();
+  }
+
+  // Several mistakes may give one answer, and a case is first filed under the plainest of them.
+  static bool has_the_mistake_of(const Cluster& effect, const Cluster& cause) {
+    const Mistake* mistake = telling_mistake(outcome_of(cause));
+    return mistake != nullptr && std::ranges::all_of(effect.members, [&](const Observation* each) {
+             return std::ranges::count(each->outcome().mistakes, mistake->name, &Mistake::name) > 0;
+           });
   }
 
   // The sizes of two tensors decide only whether a mix-up shows in the values or in the shape.

@@ -141,9 +141,17 @@ Guesses ignore_window(const StoredTensor& stored) {
 }
 
 Guesses whole_storage(const StoredTensor& stored) {
-  if (stored.storage.size() == stored.right.size()) return {};  // Then a plainer mistake fits.
-  return {stored.storage, stored.with_signs(stored.storage, stored.tensor.conj, stored.tensor.neg),
-          stored.storage.substr(std::min<size_t>(stored.view.offset, stored.storage.size()))};
+  const std::string whole =
+      stored.with_signs(stored.storage, stored.tensor.conj, stored.tensor.neg);
+  // The other guesses would then also fit a reader that only ignores the conj or the neg bit.
+  if (stored.storage.size() == stored.right.size()) return {whole};
+  const auto part = [&](int64_t start, size_t length) {
+    return stored.storage.substr(std::min<size_t>(start, stored.storage.size()), length);
+  };
+  Guesses guesses = {stored.storage, whole, part(stored.view.offset, std::string::npos)};
+  if (const auto& window = stored.tensor.view)
+    guesses.push_back(part(window_of(stored), window->size * stored.view.itemsize));
+  return guesses;
 }
 
 // Signs and byte order
