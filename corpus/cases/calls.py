@@ -232,4 +232,5 @@ carried(
     carrying(vector(storage("1", 4, "QInt8Storage"), 4)),
     rules="tensor.dtype",
     features="quantized",
+    only_loaded=True,
 )

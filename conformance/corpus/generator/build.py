@@ -33,7 +33,7 @@ def _description(draft: Draft, value: Any, ptspec: str) -> dict[str, Any] | None
         return None
     if case.on_demand:
         return dumped(draft.file, ptspec, data=False) if case.options.skip_data else None
-    if case.recording or case.imitates:
+    if case.recording or case.imitates or case.only_loaded:
         return dumped(draft.file, ptspec)
     return captured(value, case.options)
 

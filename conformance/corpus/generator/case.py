@@ -51,6 +51,7 @@ class Case:
     saved: str = ""  # What that release saves, if its file does not hold that.
     origin: str = ""  # The machine that wrote the file, where no expression can make it again.
     imitates: bool = False  # The edits give the very bytes of another release or machine.
+    only_loaded: bool = False  # Only torch.load makes such a value; the expression comes near it.
     on_demand: bool = False
     series: tuple[str, int] | None = None  # What an on-demand case has many of, and how many.
     control: str = ""  # An id. Without one, controls.py finds the nearest.
