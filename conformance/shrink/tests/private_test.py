@@ -163,8 +163,13 @@ class Shrink(RunnerTest):
             value = [value] if level < 80 else (value,)
         self.files = {"deep": self.scratch / "deep.pt"}
         torch.save(value, self.files["deep"])
-        is_deep = "import sys; sys.exit(open(sys.argv[1], 'rb').read().count(b'\\x85q') < 210)"
-        self.shrink("deep", "--while", self.script(is_deep))
+        script = self.script("""
+            import pickletools, sys, zipfile
+            archive = zipfile.ZipFile(sys.argv[1])
+            opcodes = pickletools.genops(archive.read(archive.namelist()[0]))
+            sys.exit(sum(opcode.name == "TUPLE1" for opcode, _, _ in opcodes) < 210)
+        """)
+        self.shrink("deep", "--while", script)
         self.expect_torch_agrees()
 
     def test_the_twin_has_each_feature(self):
