@@ -39,7 +39,7 @@ Limits parse_limit_options(const std::vector<std::string>& settings) {
   for (const std::string_view setting : settings) {
     const std::string name = with_dashes(setting.substr(0, setting.find('=')));
     const auto is_named = [&](const Limit& limit) { return with_dashes(limit.name) == name; };
-    const auto* limit = std::ranges::find_if(kEveryLimit, is_named);
+    const auto limit = std::ranges::find_if(kEveryLimit, is_named);
     if (limit == kEveryLimit.end()) {
       throw Error::usage(
           fmt::format("--limit has no limit named {}; it has {}", repr(name), limit_names()));

@@ -27,7 +27,7 @@ foreach(name fmt nlohmann)
 endforeach()
 include_directories(SYSTEM ${headers})
 add_compile_definitions(FMT_HEADER_ONLY)
-foreach(name fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads)
+foreach(name fmt::fmt nlohmann_json::nlohmann_json ptspec::crypto Threads::Threads)
   add_library(${name} INTERFACE IMPORTED)
 endforeach()
 
@@ -49,4 +49,4 @@ set_target_properties(engine PROPERTIES LINK_DEPENDS ${imports})
 target_link_options(engine PRIVATE -O1 -fwasm-exceptions --no-entry --js-library=${imports}
   -sMODULARIZE -sENVIRONMENT=worker -sDYNAMIC_EXECUTION=0
   -sEXPORTED_FUNCTIONS=_ptspec_answer -sEXPORTED_RUNTIME_METHODS=ccall
-  -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=16MB -Wl,--stack-first)
+  -sINITIAL_MEMORY=32MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=16MB -Wl,--stack-first)

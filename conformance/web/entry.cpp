@@ -1,5 +1,7 @@
 // The one function that the page calls.
 
+#include <fmt/format.h>
+
 #include <exception>
 #include <new>
 
@@ -10,6 +12,15 @@
 
 namespace ptspec::web {
 namespace {
+
+// A browser gives WebAssembly a small call stack, and C++ can neither measure nor enlarge it.
+constexpr uint64_t kNesting = 1'000;
+
+std::string how_to_raise(std::string_view name) {
+  if (name != kNestingLimit.name) return parse_limit_options({}).how_to_raise(name);
+  return fmt::format("a browser has room for no more; the command line takes {} levels",
+                     limits::kNesting);
+}
 
 Json do_job(const std::string& job, const File& file, const Json& request) {
   if (job == "verdict") return verdict(file);
@@ -24,7 +35,7 @@ Json answer(const char* text) try {
   const Json request = Json::parse(text);
   const std::string job = request.at("job");
   if (job == "explain") return explain(request.at("rule"), request.at("cases"));
-  const LimitScope scope(parse_limit_options({}));
+  const LimitScope scope({.nesting = kNesting, .how_to_raise = how_to_raise});
   const File file = chosen_file(request.at("name"), request.at("size"));
   return about_file(file.name, [&] { return do_job(job, file, request); });
 } catch (const Error& error) {

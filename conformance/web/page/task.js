@@ -45,7 +45,7 @@ export class Task {
       this.#dropWorker();
       this.#fail(`the page's worker failed: ${message}`);
     };
-    this.#worker.onmessage = (/** @type {MessageEvent<Report>} */ { data }) => {
+    this.#worker.onmessage = (/** @type {MessageEvent<Reply>} */ { data }) => {
       if (this.#current !== current) return;
       if ("progress" in data) {
         progress(data.progress);

@@ -48,7 +48,7 @@ interface Chosen {
 }
 
 type Order = { code: WebAssembly.Module; job: string; request: object } & Chosen;
-type Report = { progress: number } | { answer: object; output: Blob } | { error: string };
+type Reply = { progress: number } | { answer: object; output: Blob } | { error: string };
 
 interface Host {
   read(which: number, offset: number, out: Uint8Array): boolean;

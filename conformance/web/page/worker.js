@@ -94,7 +94,7 @@ const host = {
 /** @type {ReturnType<typeof start> | undefined} */
 let engine;
 
-/** @param {Order} order @returns {Promise<Report>} */
+/** @param {Order} order @returns {Promise<Reply>} */
 async function carryOut({ code, job, request, file, serial }) {
   engine ??= start({
     host,
