@@ -242,6 +242,11 @@ fill(panes[2], entries.map(memoLine));
 if (document.body.dataset.focus) {
   const row = rows[Number(document.body.dataset.focus)];
   hold(row, undefined, row.saves ? 0.1 : 0.85);
+  // In a narrow pane, a deep step would start out of sight. Its block must have its width first.
+  /** @type {HTMLElement} */ (row.line.parentElement).style.contentVisibility = "visible";
+  const name = /** @type {HTMLElement} */ (row.line.querySelector(".name"));
+  const indent = name.getBoundingClientRect().left - panes[0].getBoundingClientRect().left;
+  if (indent > panes[0].clientWidth / 2) panes[0].scrollLeft = indent - 16;
 }
 
 for (const pane of panes) {

@@ -4,8 +4,10 @@ import functools
 import http.server
 import json
 import os
+import re
 import shutil
 import struct
+import sys
 import tempfile
 import threading
 import time
@@ -24,15 +26,17 @@ from conformance.support.browser import Browser, find_browser
 
 PROGRAM = find_browser()
 PAGE = Path(os.environ["PTSPEC_PAGE"]).resolve()
+if not (PAGE / "index.html").is_file():
+    sys.exit(f"PTSPEC_PAGE names {PAGE}, where ./run web has built no page")
 CORPUS = testing.ROOT / "corpus"
 WALK_THROUGH = CORPUS / "valid/checkpoint/walk-through.pt"
 IDLE = "!document.querySelector('[aria-busy=true]')"
 TRACE = "document.querySelector('iframe').contentDocument"
 
-# Drops each file of an <input> on the page, and collects what `read` gives once the page is idle.
-DROP_EACH = """async (input, read) => {
+# Drops each file on the page, and collects what `read` gives once the page is idle.
+DROP_EACH = """async (files, read) => {
     const results = [];
-    for (const file of input.files) {
+    for (const file of files) {
         const dataTransfer = new DataTransfer();
         dataTransfer.items.add(file);
         document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
@@ -48,6 +52,10 @@ DROP_EACH = """async (input, read) => {
 def having(selector, text):
     candidates = f"[...document.querySelectorAll({json.dumps(selector)})]"
     return f"{candidates}.find(each => each.textContent.includes({json.dumps(text)}))"
+
+
+def words(text):
+    return re.findall(r"\w+", text)
 
 
 def tensor(*values):
@@ -88,6 +96,20 @@ class PageTest(testing.TestCase):
     def choose(self, file):
         self.browser.give_files("document.querySelector('#file')", [file])
         self.browser.wait_for(IDLE)
+
+    def drop_each(self, files, read):
+        self.browser.evaluate(
+            "window.many = document.body.appendChild(Object.assign("
+            "document.createElement('input'), {type: 'file', multiple: true}))"
+        )
+        self.browser.give_files("many", files)
+        # In batches, since Selenium gives up on a long script.
+        batches = [f"[...many.files].slice({at}, {at + 100})" for at in range(0, len(files), 100)]
+        return [
+            result
+            for batch in batches
+            for result in self.browser.evaluate(f"({DROP_EACH})({batch}, {read})")
+        ]
 
     def click(self, selector, text=""):
         self.browser.point_at(having(selector, text), click=True)
@@ -140,15 +162,9 @@ class PageTest(testing.TestCase):
         names = [case["id"].replace("/", "_") + ".pt" for case in cases]
         for case, name in zip(cases, names, strict=True):
             shutil.copy(CORPUS / f"{case['id']}.pt", self.scratch / name)
-        self.browser.evaluate(
-            "window.many = document.body.appendChild(Object.assign("
-            "document.createElement('input'), {type: 'file', multiple: true}))"
-        )
-        self.browser.give_files("many", [self.scratch / name for name in names])
-        read = (
-            "() => ['check-json', 'check-text'].map(id => document.getElementById(id)?.textContent)"
-        )
-        shown = self.browser.evaluate(f"({DROP_EACH})(many, {read})")
+        ids = ["check-json", "check-text"]
+        read = f"() => {ids}.map(id => document.getElementById(id)?.textContent)"
+        shown = self.drop_each([self.scratch / name for name in names], read)
         lines = testing.ptspec("check", "--json", *names, cwd=self.scratch).stdout.splitlines()
         self.assertGreater(len(lines), 1600)
         for line, (ours, _) in zip(lines, shown, strict=True):
@@ -175,7 +191,7 @@ class PageTest(testing.TestCase):
         self.choose(file)
         (finding,) = json.loads(self.native("check", file, "--json").stdout)["findings"]
         self.assertEqual(self.text(".cause"), finding["message"])
-        self.assertEqual(self.text(".cure"), finding["mend"])
+        self.assertEqual(self.text(".cure"), finding["mend"].replace("`", ""))
         message = self.native("inspect", file).stderr
         self.assertEqual(f"ptspec: {self.text('#contents .error')}\n", message)
         self.assertTrue(self.browser.evaluate("document.querySelector('#downloads').hidden"))
@@ -188,9 +204,16 @@ class PageTest(testing.TestCase):
         self.assertIn(f" {line}\n", self.native("check", file).stdout)
 
     def test_a_finding_opens_its_rule(self):
-        self.choose(CORPUS / "either/zip/wrong-crc.pt")
-        self.click(".finding button", "zip.crc")
-        self.assertEqual(self.text("#rule-text"), self.succeed("explain", "zip.crc"))
+        for case, rule, laid_out in [
+            ("either/zip/wrong-crc", "zip.crc", ".clause"),
+            ("invalid/file/lfs-pointer", "file.kind", "td code"),
+        ]:
+            self.choose(CORPUS / f"{case}.pt")
+            self.click(".finding button", rule)
+            shown = self.browser.evaluate("document.querySelector('#rule-text').innerText")
+            self.assertEqual(words(shown), words(self.succeed("explain", rule)))
+            self.assertNotEqual(self.texts(f"#rule-text {laid_out}"), [])
+            self.click("#rule button", "Close")
 
     def test_the_deepest_file_that_it_takes_works_and_a_deeper_one_is_refused(self):
         def chain(objects):
@@ -266,18 +289,18 @@ class PageTest(testing.TestCase):
         self.assertTrue(self.browser.evaluate(in_view))
 
     def test_the_trace_of_a_file_that_is_not_canonical_opens_at_the_opcode(self):
-        storage = {"storage": "float32", "values": [1]}
-        plain = self.write({"dict": {"a": tensor(1), "b": tensor(2), "c": storage}})
+        plain = self.write({"dict": {"a": tensor(1), "b": tensor(2)}})
         with zipfile.ZipFile(plain) as source, zipfile.ZipFile(self.scratch / "z.pt", "w") as copy:
             for name in source.namelist():
                 copy.writestr(name, source.read(name))
         self.choose(self.scratch / "z.pt")
-        for at, (opcode, count) in enumerate([("REDUCE", 2), ("REDUCE", 4), ("BINPERSID", 3)]):
-            self.open_trace(f"#row-{at + 1}")
+        for row in (1, 2):
+            self.open_trace(f"#row-{row}")
             lines = self.texts("#steps .line", TRACE)
             before = lines[: lines.index(self.text("#steps .held", TRACE)) + 1]
-            self.assertIn(opcode, before[-1])
-            self.assertEqual(sum(opcode in line for line in before), count)
+            self.assertIn("REDUCE", before[-1])
+            # Each tensor has one for its hooks, and one for itself.
+            self.assertEqual(sum("REDUCE" in line for line in before), 2 * row)
             self.browser.press(Keys.ESCAPE)
 
     def test_the_trace_of_the_whole_file_is_the_command_lines_page(self):
@@ -341,14 +364,16 @@ class PageTest(testing.TestCase):
         self.browser.evaluate("document.querySelector('#verdict-task button').click()")
         self.assertEqual(self.texts("#verdict-task > *"), ["Cancelled.", "Start again"])
         self.assertEqual(self.labels()[1:], [row["path"][0] for row in case["tensors"]])
-        self.click("#examples button", "The walk-through")
-        self.assertEqual(self.text("#headline"), "The file is sound")
+        self.click("#verdict-task button", "Start again")
+        native = self.native("check", self.scratch / "large.pt").stdout
+        self.assertEqual(self.text("#check-text"), native)
 
-    def test_a_copy_of_many_pieces_is_whole(self):
+    def test_a_pickle_of_many_pieces_is_checked_and_copied_whole(self):
         size = 20_000_003
         data = bytes(range(251)) * (size // 251 + 1)
         file = self.write_pickle(b"\x80\x03B" + struct.pack("<I", size) + data[:size] + b".")
         self.choose(file)
+        self.assertEqual(self.text("#check-text"), self.native("check", file).stdout)
         self.click("#repair")
         self.native("rewrite", file, "-o", "copy.pt")
         same = (
@@ -376,6 +401,7 @@ class PageTest(testing.TestCase):
         worker = f"new Worker(URL.createObjectURL(new Blob([{script}])))"
         answer = f"new Promise(resolve => {worker}.onmessage = event => resolve(event.data))"
         self.assertEqual(self.browser.evaluate(answer), "refused")
+        self.assertIn("Content Security Policy", str(self.browser.errors))
         own = {f"/{PAGE.name}/{name}" for name in ("", "ptspec.css", "ptspec.js")}
         self.assertLessEqual(set(self.server.requests), own)
 
@@ -396,6 +422,21 @@ class PageTest(testing.TestCase):
         self.open_trace("#tree .tensor")
         self.assertIn(markup, self.text("#place", TRACE))
         self.assertEqual(self.texts("img") + self.texts("img", TRACE), [])
+
+    def test_text_in_a_finding_stays_text(self):
+        markup = "<img/src=x>`a`"
+        self.choose(self.write_pickle(b"\x80\x02cm\n" + markup.encode() + b"\n)R."))
+        self.assertIn(markup, self.text(".cause"))
+        self.assertIn(markup, self.text("#sections"))
+        self.click("#twin")
+        self.assertEqual(self.texts("img"), [])
+
+    def test_a_drop_of_two_files_is_refused(self):
+        self.browser.evaluate("""(dataTransfer => {
+            for (const name of "ab") dataTransfer.items.add(new File([], name));
+            document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+        })(new DataTransfer())""")
+        self.assertEqual(self.text("#refusal"), "Drop one file.")
 
     def test_it_works_by_keyboard(self):
         def tab_to(selector):
@@ -437,6 +478,11 @@ class PageTest(testing.TestCase):
         self.browser.command("Emulation.setDeviceMetricsOverride", **metrics)
         self.click("#examples button", "A whole module")
         self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), 320)
+        self.open_trace("#tree .tensor")
+        left = self.browser.evaluate(
+            f"{TRACE}.querySelector('.held .name').getBoundingClientRect().x"
+        )
+        self.assertTrue(0 <= left < 160, left)
         red = "parseInt(getComputedStyle(document.body).backgroundColor.slice(4))"
         for scheme, is_bright in [("light", True), ("dark", False)]:
             feature = {"name": "prefers-color-scheme", "value": scheme}

@@ -31,3 +31,7 @@ export const box = (id) => part(id, HTMLElement);
 /** The items of a <dl>. @param {Pair[]} pairs */
 export const definitions = (pairs) =>
   pairs.flatMap(([term, text]) => [element("dt", {}, term), element("dd", {}, text)]);
+
+/** Our own prose, in which backticks mark code. @param {string} text */
+export const withCode = (text) =>
+  text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? element("code", {}, piece) : piece));

@@ -6,6 +6,7 @@ const OPEN_AT_FIRST = 40;
 const ROWS_AT_A_TIME = 300;
 const LONGEST_PATH = 400;
 const DEEPEST_INDENT = 16;
+const WIDEST_ALIGNED_LABEL = 32;
 const PAGE = 15;
 
 /**
@@ -19,6 +20,7 @@ const PAGE = 15;
  * @property {boolean} isPrefix
  * @property {boolean} hasTensors
  * @property {number | null} object
+ * @property {number} labelsWidth That which its children's labels share, so that a column follows.
  * @property {boolean} open
  * @property {boolean} wanted Whether the search leaves it in.
  */
@@ -36,8 +38,11 @@ function itemsOf(lines) {
     stems[depth] = isPrefix ? stem : path && `${path}.`;
     const parent = latest[depth - 1];
     const facts = { depth, label, description, path, isPrefix, hasTensors, object };
-    latest[depth] = { ...facts, parent, children: [], open: false, wanted: true };
+    latest[depth] = { ...facts, parent, children: [], labelsWidth: 0, open: false, wanted: true };
     parent?.children.push(latest[depth]);
+    if (parent && label.length <= WIDEST_ALIGNED_LABEL) {
+      parent.labelsWidth = Math.max(parent.labelsWidth, label.length);
+    }
     return latest[depth];
   });
 }
@@ -156,6 +161,7 @@ export class Tree {
     if (this.#folds(item)) row.ariaExpanded = String(item.open);
     row.classList.toggle("tensor", item.object !== null);
     row.style.setProperty("--depth", String(Math.min(item.depth, DEEPEST_INDENT)));
+    row.style.setProperty("--label", String(item.parent?.labelsWidth ?? 0));
     return row;
   }
 

@@ -1,22 +1,10 @@
-// The verdict, its findings, and the rule behind each.
+// The verdict and its findings.
 
-import citations from "built/citations.json";
-import { box, definitions, element, part } from "./dom.js";
+import { box, definitions, element, withCode } from "./dom.js";
+import { openRule } from "./rule.js";
 import { Task } from "./task.js";
 
 const checking = new Task("verdict-task");
-const explaining = new Task("rule-task");
-
-/** @param {Chosen} chosen @param {string} rule */
-function openRule(chosen, rule) {
-  box("rule-title").textContent = `ptspec explain ${rule}`;
-  box("rule-text").textContent = "";
-  part("rule", HTMLDialogElement).showModal();
-  explaining.run("Looking it up", chosen, "explain", { rule, cases: citations[rule] ?? [] }, ({ text }) => {
-    box("rule-text").textContent = text;
-    box("rule-text").focus();
-  });
-}
 
 /** Indented lines are code, and those in a row are one block. @param {string[]} lines */
 function steps(lines) {
@@ -43,7 +31,7 @@ function findingView(chosen, { rule, place, cause, cure, steps: lines }) {
     "dl",
     { className: "finding" },
     ...entry("Cause", "cause", cause),
-    ...(cure ? entry("Cure", "cure", cure, ...steps(lines)) : []),
+    ...(cure ? entry("Cure", "cure", ...withCode(cure), ...steps(lines)) : []),
     ...entry("Rule", "rule", rule ? link : "", place),
   );
 }

@@ -2,14 +2,23 @@
 
 import start from "built/engine.js";
 
-const SMALL_PIECE = 64 << 10;
+const SMALL_PIECE = 2 << 10;
 const LARGE_PIECE = 8 << 20;
-const PIECES_KEPT = 4;
+const RECENT_KEPT = 4;
+const SMALL_KEPT = 50_000;
+const FETCHES_A_REPORT = 100;
+// To read this much takes about as long as to ask for it.
+const SHORT_GAP = 128 << 10;
 
-/** Each read of a Blob is a round trip to another process, so this makes few and large ones. */
+/** @typedef {{start: number, end: number, bytes: Uint8Array}} Piece */
+
+/** Each read of a Blob is a round trip to another process, so this makes few of them. */
 class Reader {
-  /** @type {{start: number, end: number, bytes: Uint8Array}[]} The last used comes first. */
-  #pieces = [];
+  /** @type {Piece[]} The last used comes first. */
+  #recent = [];
+  /** @type {Map<number, Piece>} By start. These hold the ZIP headers, which a job reads again. */
+  #small = new Map();
+  #fetches = 0;
 
   /** @param {Blob} blob */
   constructor(blob) {
@@ -29,21 +38,30 @@ class Reader {
   /** @param {number} offset @param {number} wanted */
   #pieceAt(offset, wanted) {
     const piece =
-      this.#pieces.find(({ start, end }) => start <= offset && offset < end) ??
+      this.#recent.find(({ start, end }) => start <= offset && offset < end) ??
       this.#fetch(offset, wanted);
-    this.#pieces = [piece, ...this.#pieces.filter((other) => other !== piece)].slice(0, PIECES_KEPT);
+    this.#recent = [piece, ...this.#recent.filter((other) => other !== piece)].slice(0, RECENT_KEPT);
     return piece;
   }
 
-  /** Reading on from a piece doubles it. @param {number} start @param {number} wanted */
-  #fetch(start, wanted) {
-    const before = this.#pieces.find(({ end }) => end === start)?.bytes.length ?? 0;
-    const size = Math.min(Math.max(SMALL_PIECE, wanted, 2 * before), LARGE_PIECE);
+  /** Reading on from a piece doubles it. @param {number} offset @param {number} wanted */
+  #fetch(offset, wanted) {
+    const start = offset - (offset % SMALL_PIECE);
+    const kept = this.#small.get(start);
+    if (kept && offset < kept.end) return kept;
+    const before = this.#recent.filter(({ end }) => end <= offset && offset - end < SHORT_GAP);
+    const doubled = before.map(({ bytes }) => 2 * bytes.length);
+    const size = Math.min(Math.max(SMALL_PIECE, offset - start + wanted, ...doubled), LARGE_PIECE);
     const slice = this.blob.slice(start, start + size);
     const bytes = new Uint8Array(new FileReaderSync().readAsArrayBuffer(slice));
-    if (bytes.length === 0) throw new DOMException("past the end", "NotReadableError");
-    if (size === LARGE_PIECE) postMessage({ progress: start / this.blob.size });
-    return { start, end: start + bytes.length, bytes };
+    const piece = { start, end: start + bytes.length, bytes };
+    if (piece.end <= offset) throw new DOMException("past the end", "NotReadableError");
+    if (size < 2 * SMALL_PIECE && this.#small.size < SMALL_KEPT) this.#small.set(start, piece);
+    this.#fetches += 1;
+    if (size === LARGE_PIECE || this.#fetches % FETCHES_A_REPORT === 0) {
+      postMessage({ progress: start / this.blob.size });
+    }
+    return piece;
   }
 }
 
