@@ -1,6 +1,8 @@
 """The page that `./run web` builds, in a real browser. $PTSPEC_PAGE names its folder."""
 
+import filecmp
 import functools
+import gzip
 import http.server
 import json
 import os
@@ -374,13 +376,14 @@ class PageTest(testing.TestCase):
         file = self.write_pickle(b"\x80\x03B" + struct.pack("<I", size) + data[:size] + b".")
         self.choose(file)
         self.assertEqual(self.text("#check-text"), self.native("check", file).stdout)
-        self.click("#repair")
         self.native("rewrite", file, "-o", "copy.pt")
-        same = (
-            self.downloaded("made.repaired.pt").read_bytes()
-            == (self.scratch / "copy.pt").read_bytes()
-        )
-        self.assertTrue(same)
+        packed = self.scratch / "packed.pt.gz"
+        packed.write_bytes(gzip.compress(file.read_bytes(), compresslevel=1))
+        for source, name in [(file, "made.repaired.pt"), (packed, "packed.repaired.pt")]:
+            self.choose(source)
+            self.click("#repair")
+            copy = self.downloaded(name)
+            self.assertTrue(filecmp.cmp(copy, self.scratch / "copy.pt", shallow=False), name)
 
     def test_a_file_that_has_gone_is_not_blamed(self):
         file = self.write(tensor(1))
@@ -426,7 +429,7 @@ class PageTest(testing.TestCase):
     def test_text_in_a_finding_stays_text(self):
         markup = "<img/src=x>`a`"
         self.choose(self.write_pickle(b"\x80\x02cm\n" + markup.encode() + b"\n)R."))
-        self.assertIn(markup, self.text(".cause"))
+        self.assertIn(markup, "".join(self.texts(".cause")))
         self.assertIn(markup, self.text("#sections"))
         self.click("#twin")
         self.assertEqual(self.texts("img"), [])

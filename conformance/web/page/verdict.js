@@ -19,8 +19,8 @@ function steps(lines) {
   return blocks;
 }
 
-/** @param {Chosen} chosen @param {Finding} finding */
-function findingView(chosen, { rule, place, cause, cure, steps: lines }) {
+/** @param {Chosen} chosen @param {Finding} finding @param {boolean} harmless */
+function findingView(chosen, { rule, place, cause, cure, steps: lines }, harmless) {
   const link = element("button", { className: "link", onclick: () => openRule(chosen, rule) }, rule);
   /** @type {(term: string, className: string, ...children: (Node | string)[]) => Node[]} */
   const entry = (term, className, ...children) => [
@@ -30,8 +30,8 @@ function findingView(chosen, { rule, place, cause, cure, steps: lines }) {
   return element(
     "dl",
     { className: "finding" },
-    ...entry("Cause", "cause", cause),
-    ...(cure ? entry("Cure", "cure", ...withCode(cure), ...steps(lines)) : []),
+    ...entry(harmless ? "Note" : "Cause", "cause", cause),
+    ...(cure ? entry(harmless ? "Advice" : "Cure", "cure", ...withCode(cure), ...steps(lines)) : []),
     ...entry("Rule", "rule", rule ? link : "", place),
   );
 }
@@ -49,7 +49,7 @@ function verdictView(chosen, verdict) {
       element("h3", { id: "headline" }, verdict.headline),
       element("p", {}, meaning),
     ),
-    ...verdict.findings.map((finding) => findingView(chosen, finding)),
+    ...verdict.findings.map((finding) => findingView(chosen, finding, verdict.tone === "good")),
     element("dl", { id: "facts" }, ...definitions(verdict.facts)),
     element(
       "details",
