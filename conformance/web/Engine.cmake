@@ -37,6 +37,10 @@ add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
 foreach(part support features inspect trace check random shrink web)
   add_subdirectory(conformance/${part})
 endforeach()
+# shrink needs one file of this part, whose others are slow to compile.
+add_library(ptspec_description STATIC conformance/description/sharing_index.cpp)
+ptspec_compile_options(ptspec_description)
+target_link_libraries(ptspec_description PRIVATE ptspec::reference)
 # The page takes no SHA-256, and so does without OpenSSL.
 set_source_files_properties(conformance/support/sha256.cpp TARGET_DIRECTORY ptspec_support
   PROPERTIES HEADER_FILE_ONLY ON)
