@@ -35,7 +35,10 @@ class DepartureFinder {
  public:
   DepartureFinder(const Checkpoint& checkpoint, const LoadReport& report,
                   std::vector<Finding>& findings)
-      : checkpoint_(checkpoint), report_(report), expected_(checkpoint), findings_(findings) {}
+      : checkpoint_(checkpoint),
+        report_(report),
+        expected_(checkpoint, report.archive ? report.pickle->size() : 0),
+        findings_(findings) {}
 
   void find_in(const Blob& file) {
     if (std::optional<Finding> finding = pickle_departure(expected_, report_)) {

@@ -16,12 +16,15 @@ bool is_rebuilt_by_torch(Kind kind) {
 
 }  // namespace
 
-ExpectedFile::ExpectedFile(const Checkpoint& checkpoint) : graph_(checkpoint.graph) {
+ExpectedFile::ExpectedFile(const Checkpoint& checkpoint, uint64_t likely_pickle_size)
+    : graph_(checkpoint.graph) {
+  pickle_.reserve(likely_pickle_size);
   const bool legacy = checkpoint.profile.container == Container::Legacy;
   pickles_left_ = legacy ? 5 : 1;
   scopes_.push_back({.kept_in = legacy ? &pickle_ : nullptr});
   NullSink sink;
   save(checkpoint, sink, this);
+  whole_pickle_ = memory_blob(std::move(pickle_));
 }
 
 const ExpectedFile::Span& ExpectedFile::span_at(uint64_t offset) const {

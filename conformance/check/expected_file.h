@@ -14,10 +14,11 @@ namespace ptspec::rules {
 // it a file can be held against each rule, and not only up to its first differing byte.
 class ExpectedFile final : private Observer {
  public:
-  explicit ExpectedFile(const Checkpoint& checkpoint);  // Throws what save() throws.
+  // Throws what save() throws.
+  ExpectedFile(const Checkpoint& checkpoint, uint64_t likely_pickle_size);
 
   // data.pkl, or the five pickles of a legacy file.
-  const std::string& pickle() const { return pickle_; }
+  const BlobPtr& pickle() const { return whole_pickle_; }
   // The object that was being saved at this offset of pickle().
   std::string path_at(uint64_t offset) const;
   bool in_tensor_at(uint64_t offset) const { return span_at(offset).in_tensor; }
@@ -49,7 +50,8 @@ class ExpectedFile final : private Observer {
   const Span& span_at(uint64_t offset) const;
 
   const Graph& graph_;
-  std::string pickle_;
+  std::string pickle_;  // While it is being written.
+  BlobPtr whole_pickle_;
   int pickles_left_;
   std::vector<std::string> record_names_;
   std::map<std::string, std::string> small_records_;

@@ -73,7 +73,7 @@ std::string show_instruction(const Instruction& instruction) {
 // A pickle less its frames, whose lengths would differ ahead of the true cause.
 class Unframed {
  public:
-  explicit Unframed(const Blob& pickle) : scanner_(pickle) {}
+  explicit Unframed(const Blob& pickle) : scanner_(pickle, 0, pickle::Scanner::Payloads::Head) {}
 
   const Instruction& next() {
     now_ = scanner_.next();
@@ -119,7 +119,7 @@ std::string_view rule_between(const Instruction& ours, const Instruction& theirs
 
 // Python 2 numbers the memo otherwise too, so its first departure does not give it away.
 std::optional<uint64_t> first_python2_string(const Blob& blob, int pickles) {
-  for (pickle::Scanner scanner(blob); pickles > 0;) {
+  for (pickle::Scanner scanner(blob, 0, pickle::Scanner::Payloads::Head); pickles > 0;) {
     const Instruction now = scanner.next();
     if (is_among(now.op, {Op::STRING, Op::BINSTRING, Op::SHORT_BINSTRING})) return now.offset;
     if (now.op == Op::STOP) --pickles;
@@ -134,7 +134,7 @@ std::optional<Finding> pickle_departure(const ExpectedFile& expected, const Load
     if (!report.pickle_file_offset) return std::nullopt;
     return *report.pickle_file_offset - report.pickle_start + offset;
   };
-  const BlobPtr canonical = memory_blob(expected.pickle());
+  const BlobPtr& canonical = expected.pickle();
   const std::optional<uint64_t> parting = trace::first_differing_offset(*canonical, *report.pickle);
   if (!parting) return std::nullopt;
   if (*parting == canonical->size()) {

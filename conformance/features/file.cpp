@@ -29,7 +29,7 @@ struct Opcodes {
 Opcodes scan_opcodes(const LoadReport& report) {
   using enum pickle::Op;
   Opcodes seen;
-  pickle::Scanner scanner(*report.pickle, report.pickle_start);
+  pickle::Scanner scanner(*report.pickle, report.pickle_start, pickle::Scanner::Payloads::Head);
   std::array<pickle::Op, 3> last = {MARK, MARK, MARK};
   do {
     const pickle::Op op = scanner.next().op;
@@ -55,17 +55,24 @@ bool names_old_globals(const Graph& graph) {
   return false;
 }
 
-// What torch's pickler makes of the checkpoint. Both are empty if it would refuse.
+// What torch's pickler makes of the checkpoint. It is empty if torch would refuse.
 struct Repickled {
-  std::string bytes;
+  uint64_t size = 0;
+  bool starts_the_pickle = true;  // The file's pickle starts with these very bytes.
   std::vector<SavedStorage> storages;
 };
 
-Repickled repickle(const Checkpoint& checkpoint) {
+Repickled repickle(const Checkpoint& checkpoint, const LoadReport& report) {
   try {
-    StringSink sink;
-    std::vector<SavedStorage> storages = TorchPickler(checkpoint, sink, nullptr).dump_checkpoint();
-    return {std::move(sink.bytes), std::move(storages)};
+    Repickled repickled;
+    CallbackSink sink([&](std::string_view bytes) {
+      repickled.starts_the_pickle =
+          repickled.starts_the_pickle &&
+          has_at(*report.pickle, report.pickle_start + repickled.size, bytes);
+      repickled.size += bytes.size();
+    });
+    repickled.storages = TorchPickler(checkpoint, sink, nullptr).dump_checkpoint();
+    return repickled;
   } catch (const Error& error) {
     if (!error.blames_input()) throw;
     return {};
@@ -162,7 +169,7 @@ void tag_archive(Features& found, const Archive& archive, const Profile& profile
   tag(found, "zip64", needs_zip64(file));
   tag(found, "deflate", std::ranges::any_of(records, &Record::compressed));
   const bool other_records =
-      !repickled.bytes.empty() &&
+      repickled.size != 0 &&
       !std::ranges::equal(records, torchs_records(profile, repickled.storages), {}, &Record::name);
   tag(found, "rezipped", other_records);
   if (has_torchs_headers(archive, profile.alignment, file)) return;
@@ -180,8 +187,8 @@ void tag_pickle(Features& found, const Checkpoint& checkpoint, const LoadReport&
   tag(found, "python2", opcodes.byte_strings);
   tag(found, "old-rebuild", names_old_globals(checkpoint.graph));
   tag(found, "unusual-pickle", dialect.flavour != pickle::Flavour::C);
-  if (repickled.bytes.empty()) return;
-  if (report.pickle->read(report.pickle_start, opcodes.length) == repickled.bytes) return;
+  if (repickled.size == 0) return;
+  if (repickled.starts_the_pickle && repickled.size == opcodes.length) return;
 
   // The bytes are not torch's. That is unusual only when no other tag accounts for it.
   tag(found, "old-rebuild", opcodes.none_after_flag);
@@ -196,7 +203,7 @@ void tag_pickle(Features& found, const Checkpoint& checkpoint, const LoadReport&
 
 Features of_file(const Checkpoint& checkpoint, const LoadReport& report, const Blob& file) {
   Features found = of_checkpoint(checkpoint);
-  const Repickled repickled = repickle(checkpoint);
+  const Repickled repickled = repickle(checkpoint, report);
   tag_pickle(found, checkpoint, report, repickled);
   tag(found, "big-endian", report.big_endian);
   tag(found, "large", file.size() > zip::kMax32);

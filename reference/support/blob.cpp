@@ -80,8 +80,12 @@ std::string Blob::read_all() const {
 }
 
 bool has_at(const Blob& blob, uint64_t offset, std::string_view bytes) {
-  return offset <= blob.size() && bytes.size() <= blob.size() - offset &&
-         blob.read(offset, bytes.size()) == bytes;
+  if (offset > blob.size() || bytes.size() > blob.size() - offset) return false;
+  for (size_t at = 0; at < bytes.size(); at += Blob::kChunk) {
+    const std::string_view piece = bytes.substr(at, Blob::kChunk);
+    if (blob.read(offset + at, piece.size()) != piece) return false;
+  }
+  return true;
 }
 
 BlobPtr memory_blob(std::string bytes) { return std::make_shared<MemoryBlob>(std::move(bytes)); }
