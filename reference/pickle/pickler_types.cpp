@@ -238,7 +238,7 @@ void Pickler::save_nested_global(const Global& global) {
 
 void Pickler::save_toplevel_by_name(std::string_view module_name, std::string_view name) {
   const GlobalName spelt =
-      proto_ < 3 ? to_python2({module_name, name}) : GlobalName{module_name, name};
+      proto_ < 3 ? to_python2({module_name, name}, python_) : GlobalName{module_name, name};
   const std::string lines = std::string(spelt.module) + '\n' + std::string(spelt.name) + '\n';
   const bool ascii = std::ranges::all_of(lines, [](unsigned char c) { return c < 0x80; });
   if (std::ranges::count(lines, '\n') != 2 || (proto_ < 3 && !ascii)) {

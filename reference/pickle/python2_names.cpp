@@ -175,7 +175,9 @@ GlobalName renamed(GlobalName name, When when) {
 
 }  // namespace
 
-GlobalName to_python2(GlobalName name) {
+GlobalName to_python2(GlobalName name, Version python) {
+  constexpr Version kTixRemovedIn{3, 13};
+  if (name.module == "tkinter.tix" && python < kTixRemovedIn) return {"Tix", name.name};
   if (is_among(kExceptions, "builtins", name)) return {"exceptions", name.name};
   if (is_among(kOsErrors, "builtins", name)) return {"exceptions", "OSError"};
   return renamed(name, When::Saving);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 import ctypes
 import hashlib
 import re
@@ -52,8 +53,30 @@ def walk(value: Any, path: tuple = (), inside: tuple = ()) -> Iterator[tuple[tup
 
 def logical_bytes(tensor: torch.Tensor) -> bytes:
     tensor = tensor.detach().cpu()
-    if hasattr(tensor, "resolve_conj"):
-        tensor = tensor.resolve_conj().resolve_neg()
+    if not hasattr(tensor, "resolve_conj"):
+        return stored_bytes(tensor)
+    values = stored_bytes(tensor.resolve_conj().resolve_neg())
+    is_narrow = tensor.dtype in (torch.float16, torch.bfloat16, torch.complex32)
+    return with_nan_payloads(values, tensor) if is_narrow else values
+
+
+def with_nan_payloads(values: bytes, tensor: torch.Tensor) -> bytes:
+    """torch negates a 16-bit NaN by flipping its sign in vector code, but changes other bits too in
+    scalar code, so its answer depends on the element's place. This gives the first for both."""
+    neg, conj = tensor.is_neg(), tensor.is_conj()
+    if not neg and not conj:
+        return values
+    plain = tensor.conj() if conj else tensor
+    stored = array.array("H", stored_bytes(torch._neg_view(plain) if neg else plain))
+    halves = array.array("H", values)
+    infinity = 0x7F80 if tensor.dtype == torch.bfloat16 else 0x7C00
+    for i, half in enumerate(halves):
+        if min(half & 0x7FFF, stored[i] & 0x7FFF) > infinity:
+            halves[i] = stored[i] ^ (neg != (conj and i % 2 == 1)) << 15
+    return halves.tobytes()
+
+
+def stored_bytes(tensor: torch.Tensor) -> bytes:
     width = tensor.element_size()
     length = tensor.numel() * width
     if length == 0:

@@ -93,8 +93,12 @@ void expect_renamings(const py::Object& rows, pickle::GlobalName (*rename)(pickl
 }
 
 TEST(Python2Names, AreThoseOfTheLivePython) {
-  expect_renamings(renamings(""), pickle::to_python3);
-  expect_renamings(renamings("REVERSE_"), pickle::to_python2);
+  // A load cannot know the Python, and follows the newest.
+  if (running_profile().pickle.python >= Version{3, 13})
+    expect_renamings(renamings(""), pickle::to_python3);
+  expect_renamings(renamings("REVERSE_"), [](pickle::GlobalName name) {
+    return pickle::to_python2(name, running_profile().pickle.python);
+  });
   expect_torchs_bytes("value = [FileNotFoundError, ModuleNotFoundError, range]", {2, 3});
 }
 

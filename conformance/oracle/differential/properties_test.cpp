@@ -104,7 +104,7 @@ TEST(WholeFiles, EqualTorchsForRealObjects) {
   plan.allowed = random::all_features();
   plan.size = 8;
   random::Features met;
-  const int count = std::max(graph_count(), kFewestForShares) / 10;
+  const int count = std::max(graph_count(), kUsualGraphCount) / 10;
   expect_holds(count, generator_for(plan), [&](const Checkpoint& checkpoint) {
     const SaveComparison result = compare_saves(checkpoint);
     if (result.refused || result.mismatch) return result.mismatch;
