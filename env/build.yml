@@ -10,6 +10,7 @@ dependencies:
   - fmt=12
   - gtest=1.17
   - libdeflate=1.26
+  - libopenssl-static=3 # The tool takes only SHA-256 of it. The shared one would add 2 MB to the archive.
   - libzip=1.12.1
   - nlohmann_json=3.12
   - openssl=3

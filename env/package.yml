@@ -1,8 +1,7 @@
-# What ./run package needs beside the compiler: OpenSSL as a static library, and the wheel's tools.
+# The tools that make the wheel.
 channels: [conda-forge, nodefaults]
 dependencies:
   - auditwheel=6
-  - libopenssl-static=3.6
   - patchelf
   - pip
   - python=3.13
