@@ -10,16 +10,20 @@
 #include <utility>
 
 #include "conformance/features/features.h"
+#include "conformance/runner/causes/stream_traits.h"
+#include "conformance/support/python_keys.h"
 #include "reference/io/file.h"
 #include "reference/load.h"
 #include "reference/object/integer.h"
 #include "reference/object/walk.h"
 #include "reference/pickle/scanner.h"
 #include "reference/support/error.h"
+#include "reference/support/text.h"
 #include "reference/torch/contents.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/values.h"
 #include "reference/zip/directory.h"
+#include "reference/zip/headers.h"
 
 namespace ptspec::runner {
 namespace {
@@ -46,12 +50,6 @@ bool steps_out_of_order(const Tensor& tensor) {
   }
   return false;
 }
-
-bool is_put(Op op) {
-  return op == Op::PUT || op == Op::BINPUT || op == Op::LONG_BINPUT || op == Op::MEMOIZE;
-}
-
-bool is_get(Op op) { return op == Op::GET || op == Op::BINGET || op == Op::LONG_BINGET; }
 
 // By id, whether a value is a dense tensor, or mappings and sequences lead from it to one.
 std::vector<bool> leads_to_a_tensor(const Graph& graph) {
@@ -114,12 +112,20 @@ class TraitFinder {
     for (const char* name : {"byteorder", "version", ".format_version"}) {
       form(true, fmt::format("{} record '{}'", archive.find(name) != nullptr ? "the" : "no", name));
     }
+    const auto is_padded_as_usual = [&](const Record& record) {
+      const uint64_t header_end = record.header_offset + zip::kLocalHeaderSize +
+                                  archive.prefix().size() + 1 + record.name.size();
+      return record.data_offset == (header_end + 4 + 63) / 64 * 64;
+    };
+    form(!std::ranges::all_of(archive.records(), is_padded_as_usual),
+         "a record that is not padded to the next multiple of 64 bytes");
   }
 
   // After add_graph(), if the file has a graph.
   void add_pickle(const Blob& bytes, uint64_t start) {
     // From the top, since a legacy file has three pickles before the object's.
-    pickle::Scanner scanner(bytes);
+    pickle::Scanner scanner(bytes, 0, pickle::Scanner::Payloads::Head);
+    StreamTraits stream(traits);
     std::set<Op> seen;
     uint64_t memo_entries = 0;
     for (auto now = scanner.next(); now.op != Op::STOP || now.offset < start;
@@ -127,7 +133,9 @@ class TraitFinder {
       if (seen.insert(now.op).second)
         traits.insert({Trait::Kind::Opcode, std::string(pickle::opcode(now.op).name)});
       add_arguments(now, /*in_header=*/now.offset < start);
+      add_text(now);
       ids_.follow(now);
+      stream.follow(now);
       memo_entries += is_put(now.op) ? 1 : 0;
       if (memo_entries > 0x100 && (is_put(now.op) || is_get(now.op)))
         add_memo(memo_entries, is_get(now.op));
@@ -141,6 +149,13 @@ class TraitFinder {
         all_tells_ || traits.contains({Trait::Kind::Feature, "old-rebuild"});
     if (seen.contains(Op::BUILD) && (has_telling_state_ || may_build_a_tensor))
       argument("a BUILD in a tensor or around one");
+    const bool lists_storages =
+        start != 0 && traits.contains({Trait::Kind::Form, "several storages"});
+    if (lists_storages || (seen.contains(Op::APPENDS) && has_telling_list_))
+      argument("an APPENDS of tensors or of storage keys");
+    if (start == 0) return;
+    stream.follow({.op = Op::STOP});  // The list of storage keys follows.
+    for (auto now = scanner.next(); now.op != Op::STOP; now = scanner.next()) stream.follow(now);
   }
 
   // After add_pickle().
@@ -159,6 +174,8 @@ class TraitFinder {
     for (Ref ref{0}; ref.id < graph.size(); ++ref.id) {
       if (const auto* global = graph.get_if<Global>(ref)) {
         traits.insert({Trait::Kind::Global, global->module + '.' + global->name});
+        form(global->name.starts_with("_rebuild_from_type"),
+             "a tensor with attributes or of a subclass");
       }
       if (const auto* tensor = graph.get_if<Tensor>(ref)) add_tensor(*tensor);
       note_what_tells(graph, ref, leads[ref.id]);
@@ -168,8 +185,11 @@ class TraitFinder {
     form(storages > 10, "more than ten storages");
     all_tells_ =
         traits.contains({Trait::Kind::Global, "torch._utils._rebuild_device_tensor_from_numpy"});
+    RepeatedKeys keys(graph);
     for (const Ref ref : reachable(graph, root)) {
       add_container(graph, ref);
+      const auto* dict = graph.get_if<Dict>(ref);
+      form(dict != nullptr && keys.first_in(dict->entries), "a key that is set twice");
       form(leads[ref.id] && graph.kind(ref) == Kind::List, "a tensor in a list");
       form(leads[ref.id] && graph.kind(ref) == Kind::Tuple, "a tensor in a tuple");
     }
@@ -202,10 +222,13 @@ class TraitFinder {
       telling_lengths_.insert(tuple->items.size());
     if (const auto* object = graph.get_if<Object>(ref); object != nullptr && leads && object->state)
       has_telling_state_ = true;
+    if (leads && graph.kind(ref) != Kind::Tuple && sequence_items(graph, ref).size() > 1)
+      has_telling_list_ = true;
     for (const Entry& entry : leads ? mapping_entries(graph, ref) : std::vector<Entry>()) {
       const Kind kind = graph.kind(entry.key);
       if (kind == Kind::Int || kind == Kind::BigInt)
         telling_numbers_.insert(encode_long(graph, entry.key));
+      if (kind == Kind::Str) telling_texts_.insert(graph.get<Str>(entry.key).text);
     }
     const auto* tensor = graph.get_if<Tensor>(ref);
     if (tensor == nullptr) return;
@@ -219,8 +242,19 @@ class TraitFinder {
 
   std::string long_bytes(int64_t number) { return encode_long(numbers_, numbers_.integer(number)); }
 
+  void add_text(const pickle::Instruction& now) {
+    using enum Op;
+    if (now.op != BINUNICODE && now.op != SHORT_BINUNICODE && now.op != SHORT_BINSTRING) return;
+    const bool is_ascii = repertoire_of(now.bytes) == Repertoire::Ascii;
+    const bool has_nul = now.bytes.find('\0') != std::string_view::npos;
+    if (!all_tells_ && !telling_texts_.contains(now.bytes)) return;
+    if (!is_ascii) argument("a key or a name that is not ASCII");
+    if (has_nul) argument("a key or a name with a NUL");
+    if (now.bytes.size() > 64) argument("a key or a name of more than 64 bytes");
+  }
+
   void add_arguments(const pickle::Instruction& now, bool in_header) {
-    const bool is_long = now.op == Op::LONG1;
+    const bool is_long = now.op == Op::LONG1 || now.op == Op::LONG4;
     const bool is_wide = is_long || now.op == Op::BININT || now.op == Op::BININT2;
     const char* edge = edge_of(now);
     if (!is_wide && edge == nullptr) return;
@@ -236,7 +270,9 @@ class TraitFinder {
       argument(phrase);
       add_if_it_tells(phrase);
     };
-    if (is_wide) add_if_it_tells(fmt::format("a {}", pickle::opcode(now.op).name));
+    if (is_wide)
+      add_if_it_tells(
+          fmt::format("a {}", is_long ? "LONG1 or LONG4" : pickle::opcode(now.op).name));
     if (edge != nullptr) add(edge);
     if (is_long && now.bytes.size() > 5) add("an integer outside 40 bits");
     if (is_long && now.bytes.size() > 8) add("an integer outside 64 bits");
@@ -300,7 +336,10 @@ class TraitFinder {
     std::vector<FoundTensor> rows = list_tensors(graph, root);
     if (rows.empty()) traits.insert(no_tensor());
     rows.resize(std::min(rows.size(), kMostPaths));
+    std::set<std::string> names;
     for (const FoundTensor& row : rows) {
+      form(!names.insert(dotted(row.path)).second,
+           "two paths that are alike once joined with dots");
       for (const size_t depth : {3U, 8U}) {
         if (row.path.size() >= depth)
           form(true, fmt::format("a tensor {} or more containers deep", depth));
@@ -312,6 +351,8 @@ class TraitFinder {
   // Without a graph, or with a tensor that is made of plain values, any opcode may tell.
   bool all_tells_ = true;
   bool has_telling_state_ = false;
+  bool has_telling_list_ = false;
+  std::set<std::string, std::less<>> telling_texts_;
   std::set<std::string> telling_numbers_;  // As encode_long() gives them.
   std::set<size_t> telling_lengths_;       // Of tuples.
   Graph numbers_;

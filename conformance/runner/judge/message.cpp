@@ -6,6 +6,7 @@
 
 #include "conformance/runner/adapter/lines.h"
 #include "reference/load.h"
+#include "reference/pickle/python2_names.h"
 #include "reference/support/error.h"
 
 namespace ptspec::runner {
@@ -99,7 +100,11 @@ void find_echoes(const std::filesystem::path& file, Wording& wording) {
           std::string_view(global->module).substr(0, global->module.find('.'));
       const bool common = package == "torch" || package == "numpy" || package == "builtins" ||
                           package == "collections";
-      add(global->module + ' ' + global->name, common ? wording.globals : wording.echoes);
+      // At protocol 2 the file has the name that Python 2 used.
+      const pickle::GlobalName old = pickle::to_python2({global->module, global->name});
+      for (const std::string_view name :
+           {old.module, old.name, std::string_view(global->module), std::string_view(global->name)})
+        add(name, common ? wording.globals : wording.echoes);
     }
   }
   // From protocol 4 the name of a global is a string too.
