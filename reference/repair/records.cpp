@@ -39,6 +39,7 @@ void refuse_if_more_than_a_checkpoint(const LoadReport& report) {
 
 void note_dropped_records(LoadReport& report) {
   std::vector<const Record*> dropped;
+  dropped.reserve(report.unused_records.size());
   for (const size_t index : report.unused_records) {
     dropped.push_back(&report.archive->records()[index]);
   }

@@ -26,7 +26,7 @@ bool leads_latin1(uint8_t byte) { return (byte & 0xFEU) == 0xC2; }
 constexpr size_t kTextBlock = 64;
 
 // Absent unless the block is Latin-1. It also reads the byte that follows.
-std::optional<Repertoire> repertoire_of_block(const char* block) {
+std::optional<Repertoire> repertoire_of_block(std::string_view block) {
   uint8_t all_bits = 0;
   uint8_t faults = is_continuation(block[0]) ? 1 : 0;
   for (size_t i = 0; i < kTextBlock; ++i) {
@@ -105,7 +105,7 @@ void append_code_point(std::string& text, char32_t code_point) {
 Repertoire repertoire_of(std::string_view text) {
   Repertoire widest = Repertoire::Ascii;
   while (text.size() > kTextBlock && widest != Repertoire::NotUtf8) {
-    const std::optional<Repertoire> latin1 = repertoire_of_block(text.data());
+    const std::optional<Repertoire> latin1 = repertoire_of_block(text);
     const std::string_view block =
         latin1 ? text.substr(0, kTextBlock + (is_continuation(text[kTextBlock]) ? 1 : 0))
                : whole_characters(text, kTextBlock);
