@@ -62,6 +62,10 @@ class Joiner {
     if (cluster.members[0]->is_invalid() || (is_wrong && outcome.symptom != Symptom::OtherDType))
       return;
     for (const Trait& trait : Traits(cluster.suspects)) {
+      // A reader may know a class as an argument, and still say that it cannot call it.
+      if (trait.kind == Trait::Kind::Global &&
+          outcome.wording.globals.contains(trait.name.substr(trait.name.rfind('.') + 1)))
+        cluster.suspects.insert({Trait::Kind::UnreadGlobal});
       if (evidence_.passes_with({trait}).valid > 0) continue;
       if (trait.kind == Trait::Kind::Global && !outcome.wording.words.empty())
         cluster.suspects.insert({Trait::Kind::UnreadGlobal});

@@ -247,10 +247,12 @@ class TraitFinder {
     if (now.op != BINUNICODE && now.op != SHORT_BINUNICODE && now.op != SHORT_BINSTRING) return;
     const bool is_ascii = repertoire_of(now.bytes) == Repertoire::Ascii;
     const bool has_nul = now.bytes.find('\0') != std::string_view::npos;
-    if (!all_tells_ && !telling_texts_.contains(now.bytes)) return;
-    if (!is_ascii) argument("a key or a name that is not ASCII");
-    if (has_nul) argument("a key or a name with a NUL");
-    if (now.bytes.size() > 64) argument("a key or a name of more than 64 bytes");
+    const bool tells = all_tells_ || telling_texts_.contains(now.bytes);
+    if (tells && !is_ascii) argument("a key or a name that is not ASCII");
+    if (tells && has_nul) argument("a key or a name with a NUL");
+    // Truncating a text that is not ASCII can split a character.
+    if ((tells || !is_ascii) && now.bytes.size() > 64)
+      argument("a key, or a text that is not ASCII, of more than 64 bytes");
   }
 
   void add_arguments(const pickle::Instruction& now, bool in_header) {
