@@ -16,24 +16,15 @@ void StreamTraits::follow(const pickle::Instruction& now) {
   follow_frames(now);
   follow_memo(now);
   if (is_put(now.op) || now.op == Op::FRAME) return;
-  follow_batches(now.op);
+  follow_marks(now.op);
   last_ = now.op;
 }
 
-void StreamTraits::follow_batches(Op op) {
+void StreamTraits::follow_marks(Op op) {
   using enum Op;
-  if (op == MARK) return before_marks_.push_back(last_);
-  constexpr Op kEnds[] = {TUPLE,    LIST,      DICT, APPENDS, SETITEMS,
-                          ADDITEMS, FROZENSET, INST, OBJ,     POP_MARK};
-  const bool ends_one = std::ranges::count(kEnds, op) != 0 || (op == POP && last_ == MARK);
-  if (!ends_one || before_marks_.empty()) return;
-  const Op before = before_marks_.back();
-  before_marks_.pop_back();
-  note(last_ == MARK, "a MARK with nothing above it");
-  note(op == APPENDS && (before == APPENDS || before == APPEND || is_get(before)),
-       "an APPENDS to a list that has items already");
-  note(op == SETITEMS && (before == SETITEMS || before == SETITEM || is_get(before)),
-       "a SETITEMS on a mapping that has items already");
+  constexpr Op kEnds[] = {TUPLE,     LIST, DICT, APPENDS,  SETITEMS, ADDITEMS,
+                          FROZENSET, INST, OBJ,  POP_MARK, POP};
+  note(last_ == MARK && std::ranges::count(kEnds, op) != 0, "a MARK with nothing above it");
 }
 
 void StreamTraits::follow_frames(const pickle::Instruction& now) {

@@ -153,9 +153,6 @@ class TraitFinder {
         start != 0 && traits.contains({Trait::Kind::Form, "several storages"});
     if (lists_storages || (seen.contains(Op::APPENDS) && has_telling_list_))
       argument("an APPENDS of tensors or of storage keys");
-    if (start == 0) return;
-    stream.follow({.op = Op::STOP});  // The list of storage keys follows.
-    for (auto now = scanner.next(); now.op != Op::STOP; now = scanner.next()) stream.follow(now);
   }
 
   // After add_pickle().
