@@ -13,8 +13,10 @@
 namespace ptspec::web {
 namespace {
 
-// A browser gives WebAssembly a small call stack, and C++ can neither measure nor enlarge it.
-constexpr uint64_t kNesting = 1'000;
+// A browser gives WebAssembly a small call stack, and C++ can neither measure nor enlarge it. The
+// size of a frame changes as the browser optimises the code, and 1,000 levels fit only on some
+// runs.
+constexpr uint64_t kNesting = 400;
 
 std::string how_to_raise(std::string_view name) {
   if (name != kNestingLimit.name) return parse_limit_options({}).how_to_raise(name);
