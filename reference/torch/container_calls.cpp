@@ -50,7 +50,7 @@ void ContainerCalls::check(const pickle::History::Call& call) {
 
 bool ContainerCalls::is_pairs(Ref ref, uint64_t now) {
   if (!is_list_or_tuple(graph_, ref)) return false;
-  if (history_.is_shared(ref) && !lists_of_pairs_.insert(ref).second) return true;
+  if (!lists_of_pairs_.insert(ref).second) return true;
   return std::ranges::all_of(sequence_items(graph_, ref), [&](Ref pair) {
     require_unchanged(pair, now);
     return is_list_or_tuple(graph_, pair) && sequence_items(graph_, pair).size() == 2;
