@@ -93,9 +93,12 @@ void expect_renamings(const py::Object& rows, pickle::GlobalName (*rename)(pickl
 }
 
 TEST(Python2Names, AreThoseOfTheLivePython) {
-  // A load cannot know the Python, and follows the newest.
-  if (running_profile().pickle.python >= Version{3, 13})
-    expect_renamings(renamings(""), pickle::to_python3);
+  expect_renamings(renamings(""), [](pickle::GlobalName name) {
+    const pickle::GlobalName ours = pickle::to_python3(name);
+    // A load cannot know the Python, and follows the newest. Only this one row depends on it.
+    const bool is_older = running_profile().pickle.python < Version{3, 13};
+    return is_older && ours.module == "Tix" ? pickle::GlobalName{"tkinter.tix", ours.name} : ours;
+  });
   expect_renamings(renamings("REVERSE_"), [](pickle::GlobalName name) {
     return pickle::to_python2(name, running_profile().pickle.python);
   });
