@@ -10,8 +10,6 @@ bool is_put(Op op) {
   return op == Op::PUT || op == Op::BINPUT || op == Op::LONG_BINPUT || op == Op::MEMOIZE;
 }
 
-bool is_get(Op op) { return op == Op::GET || op == Op::BINGET || op == Op::LONG_BINGET; }
-
 void StreamTraits::follow(const pickle::Instruction& now) {
   follow_frames(now);
   follow_memo(now);

@@ -29,6 +29,5 @@ class StreamTraits {
 };
 
 bool is_put(pickle::Op op);
-bool is_get(pickle::Op op);
 
 }  // namespace ptspec::runner

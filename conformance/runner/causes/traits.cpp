@@ -12,6 +12,7 @@
 #include "conformance/features/features.h"
 #include "conformance/runner/causes/stream_traits.h"
 #include "conformance/support/python_keys.h"
+#include "conformance/trace/opcodes.h"
 #include "reference/io/file.h"
 #include "reference/load.h"
 #include "reference/object/integer.h"
@@ -137,8 +138,8 @@ class TraitFinder {
       ids_.follow(now);
       stream.follow(now);
       memo_entries += is_put(now.op) ? 1 : 0;
-      if (memo_entries > 0x100 && (is_put(now.op) || is_get(now.op)))
-        add_memo(memo_entries, is_get(now.op));
+      if (memo_entries > 0x100 && (is_put(now.op) || trace::is_get(now.op)))
+        add_memo(memo_entries, trace::is_get(now.op));
     }
     for (const size_t length : {2U, 3U}) {
       if (seen.contains(length == 2 ? Op::TUPLE2 : Op::TUPLE3) &&
