@@ -33,10 +33,16 @@ void Framer::flush() {
   replay();
 }
 
-void Framer::write(Op op, uint64_t number, std::optional<uint32_t> memo) {
+void Framer::write(Op op, uint64_t number) {
   const size_t start = frame_.size();
   append(op, number);
-  if (observer_ != nullptr) wrote(opcode_write(op, frame_.bytes().substr(start), memo));
+  if (observer_ != nullptr) wrote(opcode_write(op, frame_.bytes().substr(start)));
+}
+
+void Framer::write_memo(Op op, uint32_t idx) {
+  const size_t start = frame_.size();
+  append(op, idx);
+  if (observer_ != nullptr) wrote(opcode_write(op, frame_.bytes().substr(start), idx));
 }
 
 void Framer::write(Op op, std::string_view bytes) {

@@ -28,7 +28,9 @@ class Framer final : private Observer {
     if (force || frame_.size() >= kFrameSizeTarget) flush();
   }
 
-  void write(Op op, uint64_t number = 0, std::optional<uint32_t> memo = {});
+  void write(Op op, uint64_t number = 0);
+  // A put or a get. The observer learns the index, even where the opcode does not hold it.
+  void write_memo(Op op, uint32_t idx);
   // `bytes` is a payload, which gets its length, or the opcode's lines with their newlines.
   void write(Op op, std::string_view bytes);
   // The payload is latin1_to_utf8(bytes), which has `size` bytes and is made piece by piece.

@@ -43,12 +43,12 @@ void Pickler::memoize(Ref obj) {
 
 void Pickler::put(uint32_t idx) {
   const Op op = proto_ >= 4 ? Op::MEMOIZE : idx < 256 ? Op::BINPUT : Op::LONG_BINPUT;
-  framer_.write(op, idx, idx);
+  framer_.write_memo(op, idx);
 }
 
 void Pickler::get(uint32_t idx) {
   const InStep in = step("get");
-  framer_.write(idx < 256 ? Op::BINGET : Op::LONG_BINGET, idx, idx);
+  framer_.write_memo(idx < 256 ? Op::BINGET : Op::LONG_BINGET, idx);
 }
 
 void Pickler::save(Ref obj, const Edge& edge, bool save_persistent_id) {
@@ -63,7 +63,7 @@ void Pickler::save(Ref obj, const Edge& edge, bool save_persistent_id) {
     return save_pers(pid);
   }
   if (!effects_due_.empty() && effects_due_.erase(obj) != 0) return save_with_effects(obj);
-  if (const auto idx = memo_index(obj)) return get(*idx);
+  if (in_memo(obj)) return get(memo_index(obj));
   watch_for_repeats(obj);
   if (const Method method = dispatch(graph_.kind(obj))) return (this->*method)(obj);
 
@@ -110,10 +110,10 @@ void Pickler::save_reduce(const Reduction& rv, Ref obj) {
     framer_.write(Op::REDUCE);
   }
 
-  if (const auto idx = memo_index(obj)) {
+  if (in_memo(obj)) {
     // The arguments led back to the object, so it exists already. The second copy is dropped.
     framer_.write(Op::POP);
-    get(*idx);
+    get(memo_index(obj));
     // It has its items and its state too, but pickle.py gives them to it again.
     if (c_flavour_) return;
   } else if (obj) {
@@ -222,11 +222,6 @@ void Pickler::forget_from(size_t first_temporary) {
   const size_t end = std::min(graph_.size(), memo_.size());
   graph_.forget_down_to(first_temporary);
   for (size_t id = graph_.size(); id < end; ++id) memo_[id] = 0;
-}
-
-std::optional<uint32_t> Pickler::memo_index(Ref obj) const {
-  if (obj.id >= memo_.size() || memo_[obj.id] == 0) return std::nullopt;
-  return memo_[obj.id] - 1;
 }
 
 InStep Pickler::save_step(Ref obj, const Edge& edge) {

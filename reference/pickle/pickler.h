@@ -85,7 +85,8 @@ class Pickler {
   void save_call(Ref obj, std::string_view module, std::string_view name, std::vector<Ref> args);
   Ref latin1_text(std::string_view data);
   void forget_from(size_t first_temporary);
-  std::optional<uint32_t> memo_index(Ref obj) const;
+  bool in_memo(Ref obj) const { return obj.id < memo_.size() && memo_[obj.id] != 0; }
+  uint32_t memo_index(Ref obj) const { return memo_[obj.id] - 1; }
   InStep step(std::string_view name, std::string_view detail = {}) {
     if (observer_ == nullptr) return {};
     return {observer_, {name, detail}};

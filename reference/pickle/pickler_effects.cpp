@@ -35,11 +35,10 @@ void Pickler::save_with_effects(Ref obj) {
 void Pickler::save_effect(const Effect& effect, const Edge& edge) {
   const InStep in = step("save_effect");
   const Ref value = effect.value;
-  const auto idx = memo_index(value);
   const bool bare_call = graph_.kind(value) == Kind::Object && !effect.memoized &&
                          !graph_.get<Object>(value).state_setter && !effects_due_.contains(value);
-  if (idx) {
-    get(*idx);
+  if (in_memo(value)) {
+    get(memo_index(value));
   } else if (bare_call) {
     save_reduce(reduce_ex(value));
   } else {

@@ -102,9 +102,9 @@ void Pickler::save_tuple(Ref obj) {
   save_each(items, 0, n);
 
   // A tuple exists only after its items. If they led back to it, it was made there: drop them.
-  if (const auto idx = memo_index(obj)) {
+  if (in_memo(obj)) {
     for (size_t i = 0; i < (marked ? 1 : n); ++i) framer_.write(marked ? Op::POP_MARK : Op::POP);
-    return get(*idx);
+    return get(memo_index(obj));
   }
   constexpr Op kBySize[] = {Op::TUPLE1, Op::TUPLE2, Op::TUPLE3};
   framer_.write(marked ? Op::TUPLE : kBySize[n - 1]);
@@ -179,9 +179,9 @@ void Pickler::save_frozenset(Ref obj) {
 
   framer_.write(Op::MARK);
   save_each(items, 0, items.size());
-  if (const auto idx = memo_index(obj)) {
+  if (in_memo(obj)) {
     framer_.write(Op::POP_MARK);
-    return get(*idx);
+    return get(memo_index(obj));
   }
   framer_.write(Op::FROZENSET);
   memoize(obj);

@@ -30,21 +30,20 @@ Scanner::Scanner(const Blob& source, uint64_t start, Payloads payloads)
       size_(source.size()),
       start_(std::min(start, size_)),
       position_(start_),
-      instruction_start_(start_),
       window_start_(start_) {}
 
-Instruction Scanner::next() {
-  instruction_start_ = position_;
+const Instruction& Scanner::next() {
+  current_ = {.offset = position_};
   const auto code = static_cast<uint8_t>(take(1)[0]);
   const Opcode* found = find_opcode(code);
   if (found == nullptr) {
     throw Error::invalid("pickle.opcode", fmt::format("byte 0x{:02x} is not a pickle opcode", code),
-                         {instruction_start_});
+                         {current_.offset});
   }
-  Instruction instruction{.op = found->op, .offset = instruction_start_};
-  read_argument(found->argument, instruction);
-  instruction.end = position_;
-  return instruction;
+  current_.op = found->op;
+  read_argument(found->argument, current_);
+  current_.end = position_;
+  return current_;
 }
 
 std::string Scanner::payload(const Instruction& last, uint64_t from, uint64_t length) const {
@@ -91,12 +90,12 @@ void Scanner::take_payload(Instruction& instruction, int64_t length) {
 void Scanner::require(uint64_t count) const {
   if (count > remaining()) {
     throw Error::invalid("pickle.stop",
-                         position_ == instruction_start_
+                         position_ == current_.offset
                              ? "the pickle ends with no STOP opcode"
                              : "the pickle ends inside the argument of this opcode",
-                         {instruction_start_});
+                         {current_.offset});
   }
-  check_pickle_size(position_ + count - start_, {instruction_start_});
+  check_pickle_size(position_ + count - start_, {current_.offset});
 }
 
 void Scanner::refill(uint64_t count) {

@@ -30,7 +30,8 @@ class Scanner {
   explicit Scanner(const Blob& source, uint64_t start = 0, Payloads payloads = Payloads::Whole);
 
   // Throws for an unknown opcode, and when the bytes run out.
-  Instruction next();
+  const Instruction& next();
+  const Instruction& current() const { return current_; }  // What next() last gave.
 
   // The payload of the last instruction, or at most `length` bytes of it, however long it is.
   std::string payload(const Instruction& last, uint64_t from = 0,
@@ -55,7 +56,7 @@ class Scanner {
   uint64_t size_;
   uint64_t start_;
   uint64_t position_;
-  uint64_t instruction_start_;
+  Instruction current_;
   std::string window_;
   uint64_t window_start_;
 };

@@ -13,7 +13,7 @@ namespace ptspec::pickle {
 Ref Unpickler::load() {
   try {
     while (!value_) {
-      now_ = scanner_.next();
+      scanner_.next();
       observer_.before(now_, stack_);
       (this->*kDispatch[static_cast<uint8_t>(now_.op)])();
       history_.follow(stack_);

@@ -160,7 +160,7 @@ class Unpickler {
   std::map<int64_t, Ref> extension_cache_;
   Ref value_;  // What STOP gives.
 
-  Instruction now_;
+  const Instruction& now_ = scanner_.current();
   Op previous_ = Op::STOP;
   Op before_previous_ = Op::STOP;
 };
