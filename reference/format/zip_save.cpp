@@ -11,11 +11,11 @@ namespace ptspec {
 namespace {
 
 // The header before the pickle depends on its length, so a first run measures it. That run's bytes
-// are kept while they take less memory than the objects do. A longer pickle is mostly long strings,
-// which are quick to write again.
+// are kept while there are no more of them than tensors would write. A longer pickle is mostly long
+// strings, which are quick to write again and costly to hold twice.
 class FirstRun final : public Sink {
  public:
-  explicit FirstRun(const Graph& graph) : most_kept_(limits::kMiB + uint64_t{16} * graph.size()) {}
+  explicit FirstRun(const Graph& graph) : most_kept_(limits::kMiB + kTensorBytes * graph.size()) {}
 
   void write(std::string_view bytes) override {
     size_ += bytes.size();
@@ -30,6 +30,8 @@ class FirstRun final : public Sink {
   }
 
  private:
+  static constexpr uint64_t kTensorBytes = 128;
+
   uint64_t most_kept_;
   uint64_t size_ = 0;
   std::vector<std::string> kept_;
