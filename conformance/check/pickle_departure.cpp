@@ -5,6 +5,7 @@
 
 #include "conformance/check/departures.h"
 #include "conformance/trace/locate.h"
+#include "conformance/trace/opcodes.h"
 #include "reference/pickle/scanner.h"
 #include "reference/support/text.h"
 
@@ -13,17 +14,12 @@ namespace {
 
 using pickle::Instruction;
 using pickle::Op;
+using trace::is_put;
+using trace::pops_to_mark;
 
 bool is_among(Op op, std::initializer_list<Op> ops) { return std::ranges::count(ops, op) != 0; }
 
-bool is_get(Op op) { return is_among(op, {Op::GET, Op::BINGET, Op::LONG_BINGET, Op::DUP}); }
-bool is_put(Op op) { return is_among(op, {Op::PUT, Op::BINPUT, Op::LONG_BINPUT, Op::MEMOIZE}); }
-
-bool pops_to_mark(Op op) {
-  using enum Op;
-  return is_among(op,
-                  {TUPLE, LIST, DICT, APPENDS, SETITEMS, ADDITEMS, FROZENSET, INST, OBJ, POP_MARK});
-}
+bool is_get(Op op) { return trace::is_get(op) || op == Op::DUP; }
 
 // The rule that tells a writer when to use the opcode.
 std::string_view rule_of_opcode(Op op) {

@@ -19,10 +19,7 @@ using pickle::Argument;
 using pickle::Instruction;
 using pickle::Op;
 
-bool is_memo_opcode(Op op) {
-  return op == Op::PUT || op == Op::BINPUT || op == Op::LONG_BINPUT || op == Op::MEMOIZE ||
-         is_get(op);
-}
+bool is_memo_opcode(Op op) { return is_put(op) || is_get(op); }
 
 std::string long_text(std::string_view bytes) {
   constexpr size_t kLongest = 32;
@@ -122,6 +119,17 @@ std::optional<Instruction> next_readable(pickle::Scanner& scanner) try {
 }  // namespace
 
 bool is_get(Op op) { return op == Op::GET || op == Op::BINGET || op == Op::LONG_BINGET; }
+
+bool is_put(Op op) {
+  return op == Op::PUT || op == Op::BINPUT || op == Op::LONG_BINPUT || op == Op::MEMOIZE;
+}
+
+bool pops_to_mark(Op op) {
+  using enum Op;
+  constexpr Op kAll[] = {TUPLE,    LIST,      DICT, APPENDS, SETITEMS,
+                         ADDITEMS, FROZENSET, INST, OBJ,     POP_MARK};
+  return std::ranges::count(kAll, op) != 0;
+}
 
 void list_opcodes(const Pickles& pickles, uint64_t last, const RowConsumer& consume) {
   const uint64_t base = pickles.file_offset.value_or(0);

@@ -24,6 +24,8 @@ struct Pickles {
 void list_opcodes(const Pickles& pickles, uint64_t last, const RowConsumer& consume);
 
 bool is_get(pickle::Op op);
+bool is_put(pickle::Op op);
+bool pops_to_mark(pickle::Op op);
 
 // The argument of the opcode that `bytes` start with, for a person.
 std::string argument_text(std::string_view bytes);

@@ -77,6 +77,8 @@ Evidence evidence_of(const std::vector<Observation>& observations) {
     if (each.outcome().verdict != Verdict::Pass || each.result->empty_pass) continue;
     if (each.is_invalid() || !passes_by_refusing(*each.result))
       evidence.add_pass(each.traits, each.is_invalid());
+    if (each.is_invalid())
+      evidence.add_refusal(each.traits, wording_of(each.outcome().message, {}));
   }
   return evidence;
 }

@@ -75,6 +75,11 @@ Tally Cluster::tally() const {
   return {members.size() - invalid, invalid};
 }
 
+bool Cluster::all_fail_like(const Outcome& outcome) const {
+  return std::ranges::all_of(
+      members, [&](const Observation* each) { return fails_alike(outcome, each->outcome()); });
+}
+
 const Mistake* telling_mistake(const Outcome& outcome) {
   return outcome.mistakes.empty() || outcome.mistakes[0].fit != Fit::Close
              ? nullptr

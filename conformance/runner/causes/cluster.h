@@ -33,6 +33,7 @@ struct Cluster {
   Traits suspects;
 
   Tally tally() const;
+  bool all_fail_like(const Outcome& outcome) const;
 };
 
 // The diagnosis that is the same for one bug and differs for two, if the failure has such a one.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <iterator>
+#include <set>
 
 namespace ptspec::runner {
 namespace {
@@ -37,6 +38,26 @@ void Evidence::add_pass(const Traits& traits, bool invalid) {
   invalid_.resize(all_.size());
   for (const Trait& trait : traits) set(files_[trait]);
   ++size_;
+}
+
+void Evidence::add_refusal(const Traits& traits, const Wording& wording) {
+  refusals_.emplace_back(traits, wording);
+}
+
+bool Evidence::is_said_only_of(const Wording& wording, const std::vector<Traits>& subjects) const {
+  constexpr size_t kManyMessages = 5;
+  std::set<std::vector<std::string>> others;
+  for (const auto& refusal : refusals_) {
+    const auto has = [&](const Traits& subject) {
+      return !subject.empty() && has_all(refusal.first, subject);
+    };
+    if (!is_worded_alike(wording, refusal.second)) {
+      others.insert(refusal.second.words);
+    } else if (std::ranges::none_of(subjects, has)) {
+      return false;
+    }
+  }
+  return !wording.words.empty() && others.size() >= kManyMessages;
 }
 
 const Evidence::Bits& Evidence::files_with(const Trait& trait) const {

@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "conformance/runner/causes/traits.h"
+#include "conformance/runner/judge/message.h"
 
 // The files that a reader gets right, as evidence against the traits that might make it fail.
 namespace ptspec::runner {
@@ -42,6 +44,13 @@ class Evidence {
   // read.
   void add_pass(const Traits& traits, bool invalid);
 
+  // The words with which an invalid file was refused.
+  void add_refusal(const Traits& traits, const Wording& wording);
+
+  // Whether the reader has many messages, and gives this one for no invalid file but those that
+  // have one of these sets of traits.
+  bool is_said_only_of(const Wording& wording, const std::vector<Traits>& subjects) const;
+
   Tally passes_with(const Traits& traits) const;
 
   Trigger best_trigger(const Traits& candidates, const Tally& failures) const;
@@ -56,6 +65,7 @@ class Evidence {
   Bits all_;
   Bits invalid_;
   std::map<Trait, Bits> files_;
+  std::vector<std::pair<Traits, Wording>> refusals_;
 };
 
 }  // namespace ptspec::runner

@@ -97,17 +97,28 @@ class Joiner {
 
   // A case whose control fails alike has that cause, unless an experiment showed one of its own.
   // And an invalid file gets past a check that a mistake on valid files never lets the reader make.
-  static bool follows_from(const Cluster& effect, const Cluster& cause) {
+  bool follows_from(const Cluster& effect, const Cluster& cause) const {
     if (has_the_mistake_of(effect, cause)) return true;
-    const Mistake* mistake = telling_mistake(outcome_of(cause));
     const auto follows = [&](const Observation* member) {
       const bool by_control = std::ranges::count(cause.members, member->control) > 0;
-      if (member->is_invalid())
-        return by_control || (mistake != nullptr && member->result->item.cites(mistake->rule));
+      if (member->is_invalid()) return by_control || breaks_a_rule_of(member->result->item, cause);
       return by_control && member->outcome().symptom == member->control->outcome().symptom &&
              telling_mistake(member->outcome()) == nullptr;
     };
     return std::ranges::all_of(effect.members, follows) && cures_of(effect).empty();
+  }
+
+  // A mistake that spares most cases of its rule has not taken the place of that rule's checks.
+  bool breaks_a_rule_of(const corpus::Case& item, const Cluster& cause) const {
+    const Mistake* mistake = telling_mistake(outcome_of(cause));
+    if (mistake != nullptr && item.cites(mistake->rule) &&
+        evidence_.passes_with({{Trait::Kind::CitedRule, mistake->rule}}).valid <=
+            kWorstOdds * cause.tally().valid)
+      return true;
+    return cause.tally().valid > 0 &&
+           std::ranges::any_of(cause.members, [&](const Observation* each) {
+             return each->is_invalid() && item.cites(each->outcome().rule);
+           });
   }
 
   // Several mistakes may give one answer, and a case is first filed under the plainest of them.
@@ -154,6 +165,23 @@ class Joiner {
                                  return trait.kind == Trait::Kind::Argument &&
                                         evidence_.passes_with({trait}).valid <= most;
                                });
+  }
+
+  // Words that a reader has for no other fault come from one check in its code, however many kinds
+  // of file that check turns away.
+  bool share_a_check(const Cluster& a, const Cluster& b) const {
+    const Outcome& outcome = outcome_of(a);
+    if (outcome.symptom != Symptom::Refusal || !a.all_fail_like(outcome) ||
+        !b.all_fail_like(outcome))
+      return false;
+    std::vector<Traits> subjects;
+    for (const Cluster* cluster : {&a, &b}) {
+      subjects.push_back(
+          evidence_.best_trigger(without_cited_rules(cluster->suspects), cluster->tally()).traits);
+      for (const std::string& rule : cluster->members[0]->result->item.rules)
+        subjects.push_back({{Trait::Kind::CitedRule, rule}});
+    }
+    return evidence_.is_said_only_of(outcome.wording, subjects);
   }
 
   // Where no trait explains either, failing alike is all that there is to go by. And on one small
@@ -225,7 +253,9 @@ class Joiner {
     const double gain = costs_[first] + costs_[second] + kCostOfACause +
                         (same_words ? kWorthOfSameWords : 0) - together.cost;
     if (fits && gain > 0) return gain;
-    return share_a_misread_opcode(a, b) || have_nothing_to_part_them(a, b) ? kLastResort : 0;
+    return share_a_check(a, b) || share_a_misread_opcode(a, b) || have_nothing_to_part_them(a, b)
+               ? kLastResort
+               : 0;
   }
 
   void weigh(size_t a, size_t b) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <set>
 #include <tuple>
 
@@ -17,6 +18,7 @@ namespace {
 
 constexpr size_t kNamesListed = 6;
 constexpr size_t kCasesForARule = 5;
+constexpr size_t kCasesForAnException = 10;
 
 // Completes "... every file with".
 std::string_view verb_for(Symptom symptom) {
@@ -200,6 +202,10 @@ class Speaker {
     if (outcome_.symptom == Symptom::Accepted) return title_of_acceptance();
     if (blames_adapter(outcome_) || outcome_.level) return outcome_.summary;
     if (trigger_.traits.empty()) {
+      if (const auto usual = usual_trait()) {
+        return fmt::format("refuses some files with {}, and a few others in the same words",
+                           phrase_for(*usual));
+      }
       const Specimen* cured = cure();
       return cured == nullptr ? outcome_.summary
                               : fmt::format("{} some files, but not after we {}",
@@ -221,6 +227,23 @@ class Speaker {
     const std::string_view files = is_a_rule ? "every tested file" : "some files";
     return fmt::format("{} {} with {}", verb_for(one_symptom ? outcome_.symptom : Symptom::None),
                        files, phrase());
+  }
+
+  // One check may turn away files of several kinds, of which one is by far the commonest.
+  std::optional<Trait> usual_trait() const {
+    if (outcome_.symptom != Symptom::Refusal || !cluster_.all_fail_like(outcome_)) return {};
+    const size_t count = cluster_.members.size();
+    std::map<Trait, size_t> holders;
+    for (const Observation* member : cluster_.members) {
+      for (const Trait& trait : without_cited_rules(member->traits)) ++holders[trait];
+    }
+    Traits usual;
+    for (const auto& [trait, held] : holders) {
+      if (held < count && (count - held) * kCasesForAnException <= count) usual.insert(trait);
+    }
+    const Trigger trigger = evidence_.best_trigger(usual, cluster_.tally());
+    if (trigger.traits.size() != 1 || trigger.passes > count) return {};
+    return *trigger.traits.begin();
   }
 
   bool lacks_trigger(const Traits& traits) const {

@@ -1,14 +1,11 @@
 #include "conformance/runner/causes/stream_traits.h"
 
-#include <algorithm>
+#include "conformance/trace/opcodes.h"
 
 namespace ptspec::runner {
 
 using pickle::Op;
-
-bool is_put(Op op) {
-  return op == Op::PUT || op == Op::BINPUT || op == Op::LONG_BINPUT || op == Op::MEMOIZE;
-}
+using trace::is_put;
 
 void StreamTraits::follow(const pickle::Instruction& now) {
   follow_frames(now);
@@ -20,9 +17,7 @@ void StreamTraits::follow(const pickle::Instruction& now) {
 
 void StreamTraits::follow_marks(Op op) {
   using enum Op;
-  constexpr Op kEnds[] = {TUPLE,     LIST, DICT, APPENDS,  SETITEMS, ADDITEMS,
-                          FROZENSET, INST, OBJ,  POP_MARK, POP};
-  note(last_ == MARK && std::ranges::count(kEnds, op) != 0, "a MARK with nothing above it");
+  note(last_ == MARK && (trace::pops_to_mark(op) || op == POP), "a MARK with nothing above it");
 }
 
 void StreamTraits::follow_frames(const pickle::Instruction& now) {

@@ -28,6 +28,4 @@ class StreamTraits {
   int64_t puts_ = 0;
 };
 
-bool is_put(pickle::Op op);
-
 }  // namespace ptspec::runner

@@ -6,10 +6,12 @@
 #include <array>
 #include <cctype>
 #include <iterator>
+#include <map>
 #include <string_view>
 #include <utility>
 
 #include "conformance/features/features.h"
+#include "conformance/runner/causes/container_traits.h"
 #include "conformance/runner/causes/stream_traits.h"
 #include "conformance/support/python_keys.h"
 #include "conformance/trace/opcodes.h"
@@ -30,6 +32,7 @@ namespace ptspec::runner {
 namespace {
 
 using pickle::Op;
+using trace::is_put;
 
 // Whether some order of the dimensions makes the tensor contiguous.
 bool is_permuted_only(const Tensor& tensor) {
@@ -185,7 +188,7 @@ class TraitFinder {
         traits.contains({Trait::Kind::Global, "torch._utils._rebuild_device_tensor_from_numpy"});
     RepeatedKeys keys(graph);
     for (const Ref ref : reachable(graph, root)) {
-      add_container(graph, ref);
+      add_attributes(graph, ref);
       const auto* dict = graph.get_if<Dict>(ref);
       form(dict != nullptr && keys.first_in(dict->entries), "a key that is set twice");
       form(leads[ref.id] && graph.kind(ref) == Kind::List, "a tensor in a list");
@@ -229,6 +232,9 @@ class TraitFinder {
       if (kind == Kind::Str) telling_texts_.insert(graph.get<Str>(entry.key).text);
     }
     const auto* tensor = graph.get_if<Tensor>(ref);
+    // Both the arguments of a Parameter and a storage view are three.
+    if (graph.kind(ref) == Kind::Parameter || (tensor != nullptr && tensor->view))
+      telling_lengths_.insert(3);
     if (tensor == nullptr) return;
     telling_lengths_.insert(tensor->size.size());
     note(tensor->offset);
@@ -295,6 +301,8 @@ class TraitFinder {
     form(dtype.itemsize != 4, "a dtype that does not take four bytes");
     form(dtype.number != Number::Floating, "a dtype that is not floating-point");
     form(dtype.number == Number::Complex, "a complex dtype");
+    form(dtypes_.emplace(tensor.storage, tensor.dtype).first->second != tensor.dtype,
+         "one storage under two dtypes");
     form(tensor.requires_grad, "a tensor that requires grad");
     form(tensor.offset > 0, "a tensor that starts inside its storage");
     form(tensor.offset > 0xFFFF, "a storage offset of 65,536 or more");
@@ -311,23 +319,13 @@ class TraitFinder {
     form(!is_permuted_only(tensor), "a tensor with gaps or repeats between its elements");
   }
 
-  void add_container(const Graph& graph, Ref ref) {
-    const Kind kind = graph.kind(ref);
-    if (graph.is_ordered_dict(ref) && graph.get<Object>(ref).state) {
-      for (const Entry& attribute : mapping_entries(graph, graph.get<Object>(ref).state)) {
-        const auto* name = graph.get_if<Str>(attribute.key);
-        const bool is_metadata = name != nullptr && name->text == "_metadata";
-        form(true, is_metadata ? "the _metadata of a state_dict"
-                               : "an OrderedDict with attributes of its own");
-      }
-    }
-    if (kind != Kind::List && kind != Kind::Tuple && kind != Kind::Dict && kind != Kind::Object)
-      return;
-    for (const Ref child : children(graph, ref)) {
-      const Kind held = graph.kind(child);
-      const bool is_container =
-          held == Kind::List || held == Kind::Dict || graph.is_ordered_dict(child);
-      form(is_container && !containers_.insert(child).second, "a list or a dict that occurs twice");
+  void add_attributes(const Graph& graph, Ref ref) {
+    if (!graph.is_ordered_dict(ref) || !graph.get<Object>(ref).state) return;
+    for (const Entry& attribute : mapping_entries(graph, graph.get<Object>(ref).state)) {
+      const auto* name = graph.get_if<Str>(attribute.key);
+      const bool is_metadata = name != nullptr && name->text == "_metadata";
+      form(true, is_metadata ? "the _metadata of a state_dict"
+                             : "an OrderedDict with attributes of its own");
     }
   }
 
@@ -347,7 +345,7 @@ class TraitFinder {
     }
   }
 
-  std::set<Ref> containers_;
+  std::map<Ref, DType> dtypes_;  // Of each storage's first tensor.
   // Without a graph, or with a tensor that is made of plain values, any opcode may tell.
   bool all_tells_ = true;
   bool has_telling_state_ = false;
@@ -426,8 +424,11 @@ Traits traits_of(const corpus::Case& item) {
     finder.add_graph(checkpoint.graph, checkpoint.root);
   });
   if (report.archive) finder.add_archive(*report.archive);
-  if (report.pickle)
+  if (report.pickle) {
     as_far_as_possible([&] { finder.add_pickle(*report.pickle, report.pickle_start); });
+    as_far_as_possible(
+        [&] { add_container_traits(*report.pickle, report.pickle_start, finder.traits); });
+  }
   if (report.archive)
     as_far_as_possible(
         [&] { finder.add_directory(open_file(item.file), report.archive->prefix()); });

@@ -79,6 +79,23 @@ std::string without_paths(std::string_view line) {
   return kept;
 }
 
+// The first "pickle.go:97" after the telling line. A runtime has the same words for every bad
+// index, and only its stack trace tells two bugs apart.
+std::string_view source_place(std::string_view rest) {
+  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0; };
+  const auto is_digit = [](unsigned char c) { return std::isdigit(c) != 0; };
+  while (!rest.empty()) {
+    std::string_view word = take_until(rest, " \t\n/()");
+    const std::string_view file = take_until(word, ":");
+    const size_t dot = file.rfind('.');
+    const std::string_view line = take_until(word, ":");
+    if (dot != std::string_view::npos && !file.ends_with(".pt") && !line.empty() &&
+        std::ranges::all_of(file.substr(dot + 1), is_letter) && std::ranges::all_of(line, is_digit))
+      return {file.begin(), line.end()};
+  }
+  return {};
+}
+
 void find_echoes(const std::filesystem::path& file, Wording& wording) {
   const WordSet said(wording.words.begin(), wording.words.end());
   const auto add = [&](std::string_view text, WordSet& to) {
@@ -117,7 +134,9 @@ void find_echoes(const std::filesystem::path& file, Wording& wording) {
 Wording wording_of(std::string_view message, const std::filesystem::path& file) {
   constexpr size_t kMostWords = 200;
   Wording wording;
-  const std::string line = without_paths(telling_line(message));
+  const std::string_view telling = telling_line(message);
+  std::string line = without_paths(telling);
+  if (!telling.empty()) line += source_place({telling.end(), message.end()});
   std::string_view before;
   for (const std::string_view word : words_in(line)) {
     const bool is_number = std::isdigit(static_cast<unsigned char>(word[0])) != 0;

@@ -13,7 +13,8 @@ namespace ptspec::runner {
 using WordSet = std::set<std::string, std::less<>>;
 
 struct Wording {
-  // Of the line that tells the cause, less its paths and the numbers that are places or sizes.
+  // Of the line that tells the cause, less its paths and the numbers that are places or sizes; and
+  // where a stack trace follows it, of the first place in the source.
   std::vector<std::string> words;
   WordSet echoes;   // Those that the file itself holds: keys, and the names of the user's classes.
   WordSet globals;  // Those that name a dtype, or a class or function of torch, numpy or Python.
