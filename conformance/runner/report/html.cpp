@@ -89,7 +89,7 @@ std::string cause_html(std::span<const Report> reports, size_t column, const Gro
   std::string html = fmt::format(
       R"(<section><h3><b class="{0}">{0}</b> {1}</h3>{2}<details><summary>{3}</summary>)",
       name_of(group.cause->verdict), escape_markup(group.cause->title),
-      facts_html(facts_of(*group.cause)), counted(group.results.size(), "case"));
+      facts_html(facts_of(*group.cause)), cases_of(group));
   for (const Result* result : group.results) {
     html += fmt::format("<article id=\"{}\"><h4>{}: {}{}</h4>{}</article>\n",
                         anchor_of(reports, column, *result), escape_markup(result->item.id),

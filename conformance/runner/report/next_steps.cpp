@@ -79,7 +79,7 @@ class Declaration {
 };
 
 std::string with_count(const Group& group) {
-  return fmt::format("{} ({})", group.cause->title, counted(group.results.size(), "case"));
+  return fmt::format("{} ({})", group.cause->title, cases_of(group));
 }
 
 std::string with_wins(const Group& group) {

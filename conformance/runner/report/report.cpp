@@ -54,7 +54,6 @@ std::string readers_rule(const Result& result) {
 // What a case catches is its author's guess at why a reader would fail it. The guess is borne out
 // when the answer shows a mistake against the very rule that the case is about.
 bool is_what_it_catches(const Result& result) {
-  if (result.outcome.verdict == Verdict::Accepted) return true;
   const std::vector<Mistake>& mistakes = result.outcome.mistakes;
   return !mistakes.empty() && mistakes[0].fit == Fit::Close && !result.item.rules.empty() &&
          result.item.rules[0] == mistakes[0].rule;
@@ -101,6 +100,14 @@ std::string advice_on_silence(const Report& report) {
       "every valid case ends alike, so the adapter may not be starting at all; run it by hand as "
       "{} {}, which must exit with 0",
       report.command, report.role == Role::Reader ? "FILE.pt" : "DESCRIPTION.json OUT.pt");
+}
+
+// A bug may, on one file, look like a fault of the adapter. Its simplest case then does not.
+bool has_apt_advice(const Report& report, const Result& result) {
+  if (result.outcome.advice.empty()) return false;
+  return !result.cause || std::ranges::none_of(report.results, [&](const Result& other) {
+    return other.item.id == report.causes.at(*result.cause).example && other.outcome.advice.empty();
+  });
 }
 
 std::string note_on_newer(const Report& report) {
@@ -177,6 +184,17 @@ std::vector<Group> group_failures(const Report& report, Known known) {
   return groups;
 }
 
+std::string cases_of(const Group& group) {
+  std::map<Verdict, size_t> counts;
+  for (const Result* result : group.results) ++counts[result->outcome.verdict];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [verdict, count] : counts)
+    parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+  const std::string all = counted(group.results.size(), "case");
+  return parts.size() > 1 ? fmt::format("{}: {}", all, fmt::join(parts, ", ")) : all;
+}
+
 std::vector<Fact> facts_of(const Cause& cause) {
   if (cause.passes.empty()) return {};
   return {{"passes", cause.passes}, {"fails", cause.fails}};
@@ -210,7 +228,7 @@ std::vector<Fact> facts_of(const Result& result, std::string_view heading) {
 std::vector<std::string> advice_on(const Report& report) {
   std::map<std::string, std::set<std::string>> cures;
   for (const Result& result : report.results) {
-    if (is_failure(result.outcome.verdict) && !result.known && !result.outcome.advice.empty()) {
+    if (is_failure(result.outcome.verdict) && !result.known && has_apt_advice(report, result)) {
       cures[result.outcome.summary].insert(result.outcome.advice);
     }
   }

@@ -90,6 +90,10 @@ enum class Known : bool { Omit, Include };
 // The failures by cause: the gravest verdict first, and within it the most frequent cause.
 std::vector<Group> group_failures(const Report& report, Known known);
 
+// "7 cases". A title tells only of the gravest verdict, so with several: "7 cases: 5 wrong, 2
+// crash".
+std::string cases_of(const Group& group);
+
 struct Fact {
   std::string_view label;
   std::string text;  // Not yet escaped, and perhaps of several lines.

@@ -55,8 +55,7 @@ class Screen {
 
   // The first case stands for the others, but a user's own files are all shown.
   void group(const Group& group, bool all_in_full) {
-    heading(group.cause->verdict,
-            fmt::format("{} ({})", group.cause->title, counted(group.results.size(), "case")));
+    heading(group.cause->verdict, fmt::format("{} ({})", group.cause->title, cases_of(group)));
     for (const Fact& each : facts_of(*group.cause)) fact(each);
     size_t others = 0;
     for (const Result* result : group.results) {

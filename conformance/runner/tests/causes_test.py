@@ -6,6 +6,7 @@ import unittest
 
 from conformance.faulty.reading.faults import FAULTS
 from conformance.runner.tests.harness import FEW, RunnerTest, faulty, only
+from conformance.support.testing import ROOT
 
 BUDGET = "--experiments=2000"  # In runs alone, so that a slow machine finds the same causes.
 
@@ -25,6 +26,69 @@ class Causes(RunnerTest):
     def test_a_low_level_bug_is_one_cause_wherever_it_shows(self):
         report = self.validate(BUDGET, *faulty("tuple2-reversed", "storage-by-position"))
         self.assertEqual(len(causes_of(report)), 2, causes_of(report))
+
+    def test_a_bug_in_batches_or_in_the_memo_is_named(self):
+        for fault, words in (
+            ("appends-replaces", "a list of tensors or storage keys that is filled in several"),
+            ("setitems-replaces", "a dict of tensors that is filled in several batches"),
+            ("memo-copies", "a list or a dict of tensors that occurs twice"),
+        ):
+            (cause,) = causes_of(self.validate(BUDGET, *faulty(fault)))
+            self.assertIn(words, cause)
+
+    def test_one_message_is_one_cause_unless_the_reader_has_it_for_other_faults_too(self):
+        source = """
+            import sys
+            sys.path[:0] = {folders!r}
+            import serving
+            from conformance.faulty.reading.faults import planted
+            from conformance.runner.tests import long_lived_faulty
+
+            def rows_of(file):
+                with planted():
+                    try:
+                        rows = long_lived_faulty.rows_of(file)
+                    except serving.Refused as reason:
+                        raise serving.Refused({for_damage}) from reason
+                if any(len(row["shape"]) > 2 or row["dtype"] == "bool" for row in rows):
+                    raise serving.Refused("no such kernel")
+                return rows
+
+            serving.serve(rows_of, [], ["file"])
+        """
+        folders = [str(ROOT), str(ROOT / "conformance" / "adapters")]
+        for for_damage, count in (("reason", 1), ("'no such kernel'", 2)):
+            reader = self.script(source.format(folders=folders, for_damage=for_damage))
+            report = self.validate(BUDGET, *only("tier:core"), "--long-lived", "--reader", reader)
+            self.assertEqual(len(causes_of(report)), count, causes_of(report))
+
+    def test_a_stack_trace_tells_two_like_crashes_apart(self):
+        crash = """
+            trace = f"main.Load(0x1)\\n\\t/src/pickle.go:{LINE} +0x1c5"
+            print(f"panic: index out of range [{len(case)}]\\n\\n{trace}", file=sys.stderr)
+            sys.exit(2)
+        """
+        cases = only("invalid/opcode/unknown", "invalid/opcode/odd-setitems")
+        for line, count in (("97", 1), ("len(case)", 2)):
+            report = self.validate(*cases, *self.mock(crash.replace("LINE", line)))
+            self.assertEqual(len(report["causes"]), count, self.printed)
+
+    def test_accepting_a_file_does_not_show_why(self):
+        case = self.one("invalid/storage/unknown-class", "--reader=true")
+        self.assertEqual(case["verdict"], "accepted")
+        self.assertNotIn(case["catches"], self.printed)
+
+    def test_a_heading_counts_each_verdict(self):
+        cases = only("valid/view/transposed", "invalid/tensor/stride-past-storage")
+        self.validate(BUDGET, *cases, *faulty("ignores-strides"))
+        self.assertIn("ignoring strides gives (2 cases: 1 wrong, 1 accepted)", self.printed)
+
+    def test_a_bug_that_once_looks_like_widening_gets_no_advice_on_the_adapter(self):
+        first_dtype = "for row in rows: row['dtype'] = rows[0]['dtype']"
+        cases = only("valid/*empty-under-two-*")
+        report = self.validate("--experiments=0", *cases, *self.mock(first_dtype))
+        self.assertEqual((len(report["causes"]), report["counts"]["wrong"]), (1, 3))
+        self.assertNotIn("pass --widened-floats", self.printed)
 
     def test_a_lack_is_one_cause_with_its_smallest_pair(self):
         report = self.validate(
