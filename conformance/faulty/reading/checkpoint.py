@@ -80,10 +80,13 @@ class _LegacyFile:
         need(not fault("no-legacy") and self._next_pickle() == _MAGIC, "it is no checkpoint")
         need(self._next_pickle() == 1001 or fault("legacy-version-unchecked"), "unknown version")
         system, root = self._next_pickle(), self._next_pickle()
-        for key in self._keys():
+        listed = self._keys()
+        order = self._order_of(listed)
+        for key in order:
             storage = self.storages[key]
             storage.big_endian = fault("legacy-trusts-sys-info") and not system["little_endian"]
-            self._fill(storage)
+            # Out of order it does not check the counts either, and so gives wrong values.
+            self._fill(storage, checks_count=order == listed)
         is_bare = (storage.first_tensor is None for storage in self.storages.values())
         if fault("legacy-bare-storage-gives-zeros") and any(is_bare):
             for storage in self.storages.values():
@@ -98,19 +101,21 @@ class _LegacyFile:
         keys = self._next_pickle()
         need(isinstance(keys, list) and all(isinstance(key, str) for key in keys), "bad keys")
         need(set(keys) == set(self.storages), "the keys are not those of the storages")
+        return list(keys)
+
+    def _order_of(self, keys: list[str]) -> list[str]:
         if fault("legacy-order-of-use"):
             return list(self.storages)
         if fault("legacy-numeric-order"):
             return sorted(keys, key=int)
         return sorted(keys) if fault("legacy-sorts-keys") else keys
 
-    def _fill(self, storage: Storage) -> None:
+    def _fill(self, storage: Storage, checks_count: bool) -> None:
         size = storage.size
         if not fault("legacy-count-is-data"):
             count = self.scanner.number("<Q")
-            # The faults of order do not check either, and so give wrong values.
-            unchecked = ("legacy-count-unchecked", "legacy-order-of-use", "legacy-numeric-order")
-            need(count * storage.element_size == size or any(map(fault, unchecked)), "bad count")
+            if checks_count and not fault("legacy-count-unchecked"):
+                need(count * storage.element_size == size, "bad count")
             size = count if fault("legacy-count-in-bytes") else size
         if fault("legacy-pads-short-data"):
             size = min(size, self.scanner.end - self.scanner.at)

@@ -107,8 +107,8 @@ class Scanner:
         if self.at == self.end and fault("end-is-stop"):
             return "STOP", None
         code = self.take(1)[0]
-        if code not in _NAMES and fault("skips-unknown-opcodes"):
-            return self.next()
+        while code not in _NAMES and fault("skips-unknown-opcodes"):
+            code = self.take(1)[0]
         need(code in _NAMES and not fault(_LACKS[_NAMES[code]]), f"unknown opcode {code:#x}")
         try:
             return _NAMES[code], self._argument(_NAMES[code])
