@@ -19,6 +19,7 @@ namespace {
 constexpr size_t kNamesListed = 6;
 constexpr size_t kCasesForARule = 5;
 constexpr size_t kCasesForAnException = 10;
+constexpr ptrdiff_t kCasesForACoincidence = 20;
 
 // Completes "... every file with".
 std::string_view verb_for(Symptom symptom) {
@@ -123,6 +124,12 @@ class Speaker {
       });
     }
     if (!example_.reduction) drop_what_the_control_has(facts);
+    // An opcode or a global that most passing files have would only narrow another trait down by
+    // chance.
+    std::erase_if(facts, [&](const Trait& trait) {
+      return (trait.kind == Trait::Kind::Opcode || trait.kind == Trait::Kind::Global) &&
+             2 * evidence_.passes_with({trait}).valid > evidence_.passes_with({}).valid;
+    });
     trigger_ = evidence_.best_trigger(facts, failures);
     // Without an experiment, what the case is meant to test may be the better account.
     const Trigger cited = evidence_.best_trigger(cited_rules(), failures);
@@ -184,7 +191,10 @@ class Speaker {
     const auto agreeing = count([&](const Outcome& each) {
       return std::ranges::count(each.mistakes, outcome_.mistakes[0].name, &Mistake::name) > 0;
     });
-    return 2 * agreeing > count([](const Outcome& each) { return each.verdict == Verdict::Wrong; });
+    // Among many failures, some one fits a known mistake by chance.
+    return 2 * agreeing >
+               count([](const Outcome& each) { return each.verdict == Verdict::Wrong; }) &&
+           agreeing * kCasesForACoincidence > std::ssize(cluster_.members);
   }
 
   std::string title_of_acceptance() const {

@@ -127,13 +127,14 @@ class TraitFinder {
 
   // After add_graph(), if the file has a graph.
   void add_pickle(const Blob& bytes, uint64_t start) {
-    // From the top, since a legacy file has three pickles before the object's.
+    // From the top, since a legacy file has three pickles before the object's, and one after it.
     pickle::Scanner scanner(bytes, 0, pickle::Scanner::Payloads::Head);
     StreamTraits stream(traits);
     std::set<Op> seen;
     uint64_t memo_entries = 0;
-    for (auto now = scanner.next(); now.op != Op::STOP || now.offset < start;
-         now = scanner.next()) {
+    for (int pickles = start == 0 ? 1 : 2; pickles > 0;) {
+      const pickle::Instruction& now = scanner.next();
+      if (now.op == Op::STOP && now.offset >= start) --pickles;
       if (seen.insert(now.op).second)
         traits.insert({Trait::Kind::Opcode, std::string(pickle::opcode(now.op).name)});
       add_arguments(now, /*in_header=*/now.offset < start);

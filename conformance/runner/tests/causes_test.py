@@ -27,8 +27,10 @@ class Causes(RunnerTest):
         report = self.validate(BUDGET, *faulty("tuple2-reversed", "storage-by-position"))
         self.assertEqual(len(causes_of(report)), 2, causes_of(report))
 
-    def test_a_bug_in_batches_or_in_the_memo_is_named(self):
+    def test_a_bug_in_the_unpickler_is_named_by_what_sets_it_off(self):
         for fault, words in (
+            ("lacks-append", "refuses every tested file with the opcode APPEND"),
+            ("long-big-endian", "some files with a LONG1 or LONG4"),
             ("appends-replaces", "a list of tensors or storage keys that is filled in several"),
             ("setitems-replaces", "a dict of tensors that is filled in several batches"),
             ("memo-copies", "a list or a dict of tensors that occurs twice"),
