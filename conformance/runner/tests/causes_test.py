@@ -81,9 +81,9 @@ class Causes(RunnerTest):
         self.assertNotIn(case["catches"], self.printed)
 
     def test_a_heading_counts_each_verdict(self):
-        cases = only("valid/view/offset", "invalid/tensor/negative-offset")
-        self.validate(BUDGET, *cases, *faulty("ignores-offset"))
-        self.assertIn("the storage offset gives (2 cases: 1 wrong, 1 accepted)", self.printed)
+        cases = only("valid/legacy/storage-view", "invalid/legacy/view-past-storage")
+        self.validate(BUDGET, *cases, *faulty("legacy-ignores-views"))
+        self.assertIn("a storage view gives (2 cases: 1 wrong, 1 accepted)", self.printed)
 
     def test_a_bug_that_once_looks_like_widening_gets_no_advice_on_the_adapter(self):
         first_dtype = "for row in rows: row['dtype'] = rows[0]['dtype']"
