@@ -9,16 +9,22 @@ namespace {
 
 constexpr size_t kArrayStateSize = 5;
 
+NumpyRecipe recipe_of(const Graph& graph, Ref array) {
+  return numpy_recipe(graph, array).value_or(NumpyRecipe{});
+}
+
 // What a subclass adds to an array's state, such as a mask.
 std::span<const Ref> further_state(const Graph& graph, Ref array) {
-  const auto* state = graph.get_if<Tuple>(graph.get<Object>(array).state);
+  const auto* state = graph.get_if<Tuple>(recipe_of(graph, array).state);
   if (state == nullptr || state->items.size() < kArrayStateSize) return {};
   return std::span(state->items).subspan(kArrayStateSize);
 }
 
 // Absent for numpy.ndarray itself, which protocol 5 does not name.
 Ref array_subclass(const Graph& graph, Ref array) {
-  const std::vector<Ref>& args = graph.get<Tuple>(graph.get<Object>(array).args).items;
+  const auto* given = graph.get_if<Tuple>(recipe_of(graph, array).args);
+  if (given == nullptr) return {};
+  const std::vector<Ref>& args = given->items;
   const bool named = !args.empty() && graph.kind(args[0]) == Kind::Global;
   return named && !graph.is_global(args[0], "numpy", "ndarray") ? args[0] : Ref{};
 }
@@ -49,6 +55,7 @@ std::optional<bool> Comparer::same_numpy_value(Ref a, Ref b) {
   if (measuring_) return same_measured(*values_a, *values_b);
   return same_elements(*values_a, *values_b) &&
          same_field(".type", array_subclass(a_, a), array_subclass(b_, b)) &&
+         same_attributes(recipe_of(a_, a).attributes, recipe_of(b_, b).attributes) &&
          same_items(further_state(a_, a), further_state(b_, b), ".state[5:]");
 }
 

@@ -143,9 +143,10 @@ class TreeBuilder {
 
   void add_children(Ref ref) {
     // The parts of an ordinary array are its shape, dtype and data.
-    const auto* object = graph_.get_if<Object>(ref);
-    const auto* state = object != nullptr ? graph_.get_if<Tuple>(object->state) : nullptr;
-    if (as_numpy_array(graph_, ref) && (state == nullptr || state->items.size() == 5)) return;
+    const NumpyRecipe recipe = numpy_recipe(graph_, ref).value_or(NumpyRecipe{});
+    const auto* state = graph_.get_if<Tuple>(recipe.state);
+    const bool is_ordinary = !recipe.attributes && (state == nullptr || state->items.size() == 5);
+    if (as_numpy_array(graph_, ref) && is_ordinary) return;
     const size_t before = pending_.size();
     const auto add = [&](PathStep step) {
       if (!step.is_key || !brief_of(step.value))

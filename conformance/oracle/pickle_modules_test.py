@@ -1,6 +1,7 @@
 """Files saved through dill and cloudpickle. They hold code, and so are in no corpus."""
 
 import dataclasses
+import hashlib
 import io
 import itertools
 import json
@@ -10,6 +11,7 @@ import unittest
 
 import cloudpickle
 import dill
+import numpy
 import torch
 
 from conformance.support import testing
@@ -151,6 +153,20 @@ class PickleModules(testing.TestCase):
             self.assertEqual(loaded["f"](X).tolist(), value(X).tolist())
 
         self.each(runs)
+
+    def test_arrays_get_their_rows(self):
+        grid = numpy.arange(6.0).reshape(2, 3)
+        arrays = {"c": grid, "f": grid.T, "step": grid.astype("i2")[:, ::2]}
+        files = [self.scratch / name for name in ("plain.pt", "in.pt")]
+        files[0].write_bytes(saved(arrays, pickle))
+        for module, protocol in itertools.product(MODULES, (2, 5)):
+            files[1].write_bytes(saved(arrays, module, pickle_protocol=protocol))
+            rows = map(json.loads, self.succeed("tensors", "--objects", files[1]).splitlines())
+            self.assertEqual(
+                {row["path"][0]: row["sha256"] for row in rows},
+                {key: hashlib.sha256(each.tobytes()).hexdigest() for key, each in arrays.items()},
+            )
+            self.assertRegex(testing.ptspec("diff", *files).stdout, "the same (values|bytes)")
 
     def test_diff_misses_no_popped_call(self):
         file, text, out = (self.scratch / name for name in ("in.pt", "in.json", "out.pt"))

@@ -29,10 +29,11 @@ std::string neutral_array_data(const ArrayParts& array, uint64_t count) {
 std::optional<ArrayParts> array_parts(const Graph& graph, Ref ref) {
   const auto* call = graph.get_if<Object>(ref);
   const auto* function = call != nullptr ? graph.get_if<Global>(call->callable) : nullptr;
-  if (function == nullptr || !function->module.starts_with("numpy.")) return std::nullopt;
-  if (function->name != "_reconstruct" && function->name != "_frombuffer") return std::nullopt;
-  ArrayParts array = function->name == "_reconstruct" ? ArrayParts{call->state, 1, 4}
-                                                      : ArrayParts{call->args, 2, 0};
+  if (function == nullptr || function->name == "_mareconstruct") return std::nullopt;
+  const std::optional<NumpyRecipe> recipe = numpy_recipe(graph, ref);
+  if (!recipe && (function->name != "_frombuffer" || !function->module.starts_with("numpy.")))
+    return std::nullopt;
+  ArrayParts array = recipe ? ArrayParts{recipe->state, 1, 4} : ArrayParts{call->args, 2, 0};
   const auto* fields = graph.get_if<Tuple>(array.tuple);
   if (fields == nullptr || fields->items.size() <= std::max(array.shape_index, array.data_index)) {
     return std::nullopt;

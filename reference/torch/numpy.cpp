@@ -46,12 +46,16 @@ std::string_view text_or_empty(const Graph& graph, Ref ref) {
   return str != nullptr ? str->text : std::string_view();
 }
 
-// The call at `ref`, if it is one of numpy's `name`. The module differs between releases.
+// The module differs between releases.
+bool is_numpy_function(const Graph& graph, Ref ref, std::string_view name) {
+  const auto* function = graph.get_if<Global>(ref);
+  return function != nullptr && function->name == name &&
+         (function->module == "numpy" || function->module.starts_with("numpy."));
+}
+
 const Object* numpy_call(const Graph& graph, Ref ref, std::string_view name) {
   const auto* call = graph.get_if<Object>(ref);
-  const auto* function = call != nullptr ? graph.get_if<Global>(call->callable) : nullptr;
-  if (function == nullptr || function->name != name) return nullptr;
-  return function->module == "numpy" || function->module.starts_with("numpy.") ? call : nullptr;
+  return call != nullptr && is_numpy_function(graph, call->callable, name) ? call : nullptr;
 }
 
 std::optional<Dims> natural_numbers(const Graph& graph, Ref ref) {
@@ -118,9 +122,8 @@ std::optional<NumpyArray> array_from_buffer(const Graph& graph, std::span<const 
 // A version, the shape, the dtype, whether the order is Fortran's, and the data. A subclass may add
 // more. Empty for what is no array.
 std::span<const Ref> array_state(const Graph& graph, Ref ref) {
-  const Object* call = numpy_call(graph, ref, "_reconstruct");
-  if (call == nullptr) call = numpy_call(graph, ref, "_mareconstruct");
-  const std::span<const Ref> state = tuple_items(graph, call != nullptr ? call->state : Ref{});
+  const std::optional<NumpyRecipe> recipe = numpy_recipe(graph, ref);
+  const std::span<const Ref> state = tuple_items(graph, recipe ? recipe->state : Ref{});
   return state.size() >= 5 ? state : std::span<const Ref>();
 }
 
@@ -177,6 +180,21 @@ Ref array_storage(Graph& graph, const NumpyArray& array, uint64_t expected, Arra
 }
 
 }  // namespace
+
+std::optional<NumpyRecipe> numpy_recipe(const Graph& graph, Ref ref) {
+  const auto* call = graph.get_if<Object>(ref);
+  if (call == nullptr) return std::nullopt;
+  // dill wraps the reduction in a call of its own, so as to add the array's attributes.
+  const std::span<const Ref> given = tuple_items(graph, call->args);
+  const bool by_dill =
+      graph.is_global(call->callable, "dill._dill", "_create_array") && given.size() == 4;
+  const Ref function = by_dill ? given[0] : call->callable;
+  if (!is_numpy_function(graph, function, "_reconstruct") &&
+      !is_numpy_function(graph, function, "_mareconstruct"))
+    return std::nullopt;
+  if (!by_dill) return NumpyRecipe{call->args, call->state};
+  return NumpyRecipe{given[1], given[2], given[3] != Graph::none() ? given[3] : Ref{}};
+}
 
 std::optional<NumpyArray> as_numpy_array(const Graph& graph, Ref ref) {
   if (const Object* call = numpy_call(graph, ref, "_frombuffer"))

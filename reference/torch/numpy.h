@@ -23,6 +23,14 @@ struct NumpyArray {
   Ref data;
 };
 
+// What an array's __reduce__ gave. Absent for anything else, and for the form of protocol 5.
+struct NumpyRecipe {
+  Ref args;        // They start with the class.
+  Ref state;       // It holds the shape, the dtype and the data.
+  Ref attributes;  // Only dill saves them.
+};
+std::optional<NumpyRecipe> numpy_recipe(const Graph& graph, Ref ref);
+
 // Absent for anything else, such as an array of strings.
 std::optional<NumpyArray> as_numpy_array(const Graph& graph, Ref ref);
 // A number such as numpy.float64(0.5), as an array of rank 0.
