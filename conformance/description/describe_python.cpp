@@ -194,6 +194,12 @@ void Describer::object_form(Ref ref) {
   optional_value("object", object.callable);
   out_.flag("new", object.how == Object::How::New);
   out_.flag("keeps_args", object.keeps_args);
+  if (object.fresh_args != 0) {
+    Dims places;
+    for (uint32_t bits = object.fresh_args; bits != 0; bits &= bits - 1)
+      places.push_back(std::countr_zero(bits));
+    out_.key("fresh_args").dims(places);
+  }
   out_.key("args");
   if (sharing_.needs_id(object.args)) {
     value(object.args);

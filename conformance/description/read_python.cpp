@@ -7,6 +7,7 @@
 
 #include "conformance/description/numbers.h"
 #include "conformance/description/reader.h"
+#include "reference/pickle/reduction.h"
 
 namespace ptspec::description {
 namespace {
@@ -82,6 +83,19 @@ Ref read_args(Reader& reader, const Json& object) {
   return reader.value(*args, {Kind::Tuple}, "an array of arguments, or a tuple");
 }
 
+uint32_t read_fresh_args(const Graph& graph, const Object& object, const Json& places) {
+  if (object.keeps_args) places.fail(R"("fresh_args" and "keeps_args" exclude each other)");
+  const std::vector<Ref> args = pickle::counted_args(graph, object);
+  uint32_t bits = 0;
+  for (const Json& place : places.items()) {
+    const int64_t index = place.integer();
+    if (index < 0 || index >= std::ssize(args))
+      place.fail("this is not the place of one of the first 32 arguments");
+    bits |= 1U << index;
+  }
+  return bits;
+}
+
 Object read_object(Reader& reader, const Json& object) {
   Object result;
   result.how = object.flag("new") ? Object::How::New : Object::How::Call;
@@ -92,6 +106,8 @@ Object read_object(Reader& reader, const Json& object) {
     if (result.how != Object::How::New) kwargs->fail("\"kwargs\" needs \"new\": true");
     result.kwargs = reader.value(*kwargs, {Kind::Dict}, "a dict");
   }
+  if (const auto places = object.find("fresh_args"))
+    result.fresh_args = read_fresh_args(reader.graph, result, *places);
   if (const auto items = object.find("listitems")) result.listitems = reader.values(*items);
   if (const auto items = object.find("dictitems")) result.dictitems = reader.entries(*items);
   // A pickle has the setter before the state, and so must ids and their refs.
@@ -151,7 +167,8 @@ constexpr auto kPythonForms = std::to_array<Form>({
     {"global", any_object<read_global>},
     {"with_effects before after", any_object<read_with_effects>},
     {"extension", any_object<read_extension>},
-    {"object args new kwargs keeps_args listitems dictitems state state_setter source_file source",
+    {"object args new kwargs keeps_args fresh_args listitems dictitems state state_setter "
+     "source_file source",
      new_object<read_object>},
 });
 

@@ -113,6 +113,9 @@ struct Object {
   // For a call that makes a tensor out of a numpy array or another call, and that no node can give
   // back, a load puts that tensor here. It is no part of what is saved.
   Ref as_tensor;
+  // Bit i says that argument i is a list, a dict or a set that each reduction makes anew, which
+  // shows only in a cycle. The keyword arguments count as one more, after the others.
+  uint32_t fresh_args = 0;
 };
 
 // A value that a pickle makes and then pops, which is a call that is run for its effect.

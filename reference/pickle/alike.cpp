@@ -28,11 +28,13 @@ int64_t number_in(const Graph& graph, Ref ref) {
 
 }  // namespace
 
-bool alike(const Graph& graph, Ref a, Ref b, const std::function<void(uint64_t steps)>& spend) {
+bool alike(const Graph& graph, Ref a, Ref b, const std::function<void(uint64_t steps)>& spend,
+           std::vector<Ref>* made_anew) {
   for (std::vector<std::pair<Ref, Ref>> pending = {{a, b}}; !pending.empty();) {
     const auto [x, y] = pending.back();
     pending.pop_back();
     if (x == y) continue;
+    if (made_anew != nullptr) made_anew->push_back(y);
     if (graph.kind(x) != graph.kind(y) || number_in(graph, x) != number_in(graph, y)) return false;
     const std::vector<Ref> in_x = children(graph, x);
     const std::vector<Ref> in_y = children(graph, y);

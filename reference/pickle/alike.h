@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "reference/object/graph.h"
 
@@ -9,7 +10,8 @@ namespace ptspec::pickle {
 
 // In a cycle, a pickler asks one object for its reduction twice. This is true if `a` and `b` could
 // be the two answers: they differ only in the identity of what was made anew. `spend` hears of the
-// work, and may throw.
-bool alike(const Graph& graph, Ref a, Ref b, const std::function<void(uint64_t steps)>& spend);
+// work, and may throw. `made_anew` gets those parts of `b`.
+bool alike(const Graph& graph, Ref a, Ref b, const std::function<void(uint64_t steps)>& spend,
+           std::vector<Ref>* made_anew = nullptr);
 
 }  // namespace ptspec::pickle

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "reference/object/walk.h"
-#include "reference/pickle/alike.h"
-#include "reference/support/limits.h"
+#include "reference/pickle/second_copy.h"
 
 namespace ptspec::pickle {
 namespace {
@@ -52,6 +51,8 @@ class EffectKeeper {
     return std::nullopt;
   }
 
+  const std::optional<Finding>& unkept_cycle() const { return copies_.omission(); }
+
  private:
   std::optional<Effect> effect_of(const History::Drop& drop) {
     const size_t late = late_items(graph_, history_, drop.value);
@@ -60,19 +61,8 @@ class EffectKeeper {
       mark_kept(drop.value);
       return Effect{drop.value, late};
     }
-    if (is_second_copy(drop) || !mark_kept(drop.value)) return std::nullopt;
+    if (copies_.take(drop) || !mark_kept(drop.value)) return std::nullopt;
     return Effect{.value = drop.value, .memoized = history_.is_shared(drop.value)};
-  }
-
-  // See Pickler::save_reduce, which writes this call again by itself.
-  bool is_second_copy(const History::Drop& drop) {
-    const auto* copy = graph_.get_if<Object>(drop.value);
-    const auto* first = graph_.get_if<Object>(drop.replacement);
-    if (copy == nullptr || first == nullptr || history_.last_change_in_cycle() == 0) return false;
-    const auto same = [this](Ref a, Ref b) {
-      return alike(graph_, a, b, [this](uint64_t steps) { budget_.spend(steps); });
-    };
-    return !copy->state && same(copy->callable, first->callable) && same(copy->args, first->args);
   }
 
   // True if `value` leads to more than plain data that nothing kept so far leads to.
@@ -102,7 +92,7 @@ class EffectKeeper {
   std::vector<bool> kept_ = std::vector<bool>(graph_.size());
   std::vector<bool> is_arguments_ = std::vector<bool>(graph_.size());
   std::set<Ref> refilled_;
-  Budget budget_;
+  SecondCopies copies_{graph_, history_};
 };
 
 }  // namespace
@@ -115,7 +105,7 @@ std::optional<Finding> keep_effects(Graph& graph, Ref root, const History& histo
     std::optional<Finding> omission = keeper.keep(gap);
     if (!first) first = std::move(omission);
   }
-  return first;
+  return first ? first : keeper.unkept_cycle();
 }
 
 std::optional<Finding> stranded_effect(const Graph& graph, Ref root) {

@@ -33,6 +33,7 @@ class BuiltinLifter {
     auto& call = graph_.edit<Object>(ref);
     const bool extended = graph_.is_global(call.callable, "copyreg", "__newobj_ex__");
     if (!extended && !graph_.is_global(call.callable, "copyreg", "__newobj__")) return;
+    if (call.fresh_args != 0) return;  // They count the arguments as they stand.
     const std::vector<Ref>& args = graph_.get<Tuple>(call.args).items;
     call.how = Object::How::New;
     call.callable = args[0];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "reference/object/graph.h"
 
@@ -18,6 +19,13 @@ struct Reduction {
 
 // The reduction of a generic object. Adds the objects that Python would create for it.
 Reduction reduce_object(Graph& graph, const Object& object, int protocol);
+
+// The arguments as Object::fresh_args counts them, as far as it has bits for them.
+std::vector<Ref> counted_args(const Graph& graph, const Object& object);
+bool can_be_fresh(Kind kind);
+
+// Those parts of the object that reduce_object() gives copies of, but for tuples.
+std::vector<Ref> fresh_parts(const Graph& graph, const Object& object);
 
 // What stands in for NEWOBJ_EX below protocol 4: functools.partial(cls.__new__, cls, ...).
 Ref partial_new(Graph& graph, Ref cls, Ref args, Ref kwargs);

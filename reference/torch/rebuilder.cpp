@@ -36,6 +36,11 @@ void require_plain_call(const Object& call, std::string_view name) {
   }
 }
 
+// A __getstate__ may build its dict at each call, which shows in a cycle. A node cannot say so.
+bool has_fresh_state(const Graph& graph, Ref call) {
+  return graph.get<Object>(call).fresh_args != 0;
+}
+
 Ref backward_hooks(Arguments& args) {
   const Ref hooks = args.state("the backward hooks");
   return hooks == Graph::none() ? Ref{} : hooks;
@@ -263,7 +268,7 @@ void Rebuilder::rebuild_parameter(Ref ref, Arguments& args, bool with_state) {
   args.finish();
   check_parameter(graph_, parameter);
   set_obj_state(parameter.data, parameter.state);
-  if (is_alias(parameter.data)) graph_.replace(ref, parameter);
+  if (is_alias(parameter.data) && !has_fresh_state(graph_, ref)) graph_.replace(ref, parameter);
 }
 
 // Any other call of the class stays a call, since no profile would write it back.
@@ -322,7 +327,8 @@ void Rebuilder::rebuild_from_type(Ref ref, Arguments& args, bool v2) {
   const bool plain = graph_.is_global(type, "torch", "Tensor") && !has_attributes(graph_, state);
   if (plain && graph_.kind(inner) == Kind::Tensor) {
     graph_.replace(ref, graph_.get<Tensor>(inner));
-  } else if (!plain && (is_alias(inner) || graph_.kind(inner) == Kind::WrapperTensor)) {
+  } else if (!plain && !has_fresh_state(graph_, ref) &&
+             (is_alias(inner) || graph_.kind(inner) == Kind::WrapperTensor)) {
     graph_.replace(ref, Subclassed{inner, type, state});
   } else {
     graph_.edit<Object>(ref).as_tensor = unwrap_tensor(graph_, inner);
