@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "conformance/check/weights_only/globals.h"
 #include "reference/object/walk.h"
 #include "reference/support/limits.h"
 
@@ -20,9 +21,15 @@ enum class Rule : uint8_t {
 
 struct LibraryNames {
   std::string_view module;
-  std::string_view names;  // Between spaces. Empty for all.
+  std::string_view names;  // Between spaces. In full, since anybody can add a name to a module.
   Rule args;
 };
+
+constexpr std::string_view kMemoryFormats =
+    " torch.channels_last torch.channels_last_3d torch.contiguous_format torch.preserve_format ";
+
+// The dtypes, the tensor and storage classes and the rebuild functions that torch.load allows.
+constexpr LibraryNames kAllowedByTorch = {"torch", "", Rule::Rigid};
 
 // clang-format off
 constexpr LibraryNames kLibrary[] = {
@@ -43,27 +50,32 @@ constexpr LibraryNames kLibrary[] = {
     {"numpy._core.multiarray", " _reconstruct scalar ", Rule::Rigid},
     {"numpy.core.numeric", " _frombuffer ", Rule::Rigid},
     {"numpy._core.numeric", " _frombuffer ", Rule::Rigid},
-    {"torch", "", Rule::Rigid},
-    {"torch._tensor", "", Rule::Rigid},
-    {"torch._utils", "", Rule::Rigid},
-    {"torch.tensor", "", Rule::Rigid},
+    {"torch", kMemoryFormats, Rule::Rigid},
+    {"torch._tensor", " _rebuild_from_type ", Rule::Rigid},
+    {"torch._utils", " _rebuild_sparse_csr_tensor _rebuild_xla_tensor ", Rule::Rigid},
+    {"torch._utils", kMemoryFormats, Rule::Rigid},
+    {"torch.tensor", " _rebuild_from_type ", Rule::Rigid},
     {"torch.autograd.variable", " Variable ", Rule::Rigid},
-    {"torch.nn.parameter", "", Rule::Rigid},
-    {"torch.return_types", "", Rule::Rigid},
+    {"torch.nn.parameter", " Buffer Parameter UninitializedBuffer UninitializedParameter ", Rule::Rigid},
+    {"torch.return_types", " aminmax cummax cummin kthvalue max median min mode nanmedian sort svd"
+                           " topk ", Rule::Rigid},
     {"torch.serialization", " _get_layout ", Rule::Rigid},
     {"torch.storage", " TypedStorage UntypedStorage ", Rule::Rigid},
-    {"torch.jit._pickle", "", Rule::Positional},
+    {"torch.jit._pickle", " build_boollist build_doublelist build_intlist build_tensor_from_id"
+                          " build_tensorlist restore_type_tag ", Rule::Positional},
     {"torch.nn.modules.module", " Module ", Rule::Free},
 };
 // clang-format on
 
 const LibraryNames* find_library(const Global& global) {
-  // Its state is a seed, which no neutral one can replace.
-  if (global.module == "torch" && global.name == "Generator") return nullptr;
+  if ((global.module == "torch" || global.module == "torch._tensor" ||
+       global.module == "torch._utils") &&
+      rules::weights_only::find_allowed(global.module + '.' + global.name) != nullptr) {
+    return &kAllowedByTorch;
+  }
   const auto* found = std::ranges::find_if(kLibrary, [&](const LibraryNames& library) {
     return library.module == global.module &&
-           (library.names.empty() ||
-            library.names.find(' ' + global.name + ' ') != std::string_view::npos);
+           library.names.find(' ' + global.name + ' ') != std::string_view::npos;
   });
   return found == std::end(kLibrary) ? nullptr : found;
 }

@@ -10,6 +10,7 @@ import unittest
 import warnings
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import dill
 import torch
@@ -75,6 +76,11 @@ class Shrink(RunnerTest):
         runs = re.search(r"shrunk in (\d+) runs", printed)
         self.assertLess(int(runs[1]) if options else 0, 100)
         return printed
+
+    def shrink_value(self, value, *options, **save_options):
+        self.files = {"value": self.scratch / "acme.pt"}
+        torch.save(value, self.files["value"], **save_options)
+        return self.shrink("value", *options)
 
     def expect_nothing_private(self, printed):
         self.assertIn("No name, number or data of your file is left", printed)
@@ -171,6 +177,17 @@ class Shrink(RunnerTest):
         """)
         self.shrink("deep", "--while", script)
         self.expect_torch_agrees()
+
+    def test_a_name_that_was_added_to_torch_is_private(self):
+        modules = "", "._utils", "._tensor", ".nn.parameter", ".return_types", ".jit._pickle"
+        for module in ("torch" + name for name in modules):
+            added = type("Falcon", (), {"__module__": module})
+            with self.subTest(module), mock.patch(f"{module}.Falcon", added, create=True):
+                value = {"a": added(), "b": torch.int16, "c": torch.ones(2).max(0)}
+                printed = self.shrink_value(value)
+                self.expect_nothing_private(printed)
+                self.assertIn("torch.int16", printed)
+                self.assertIn("torch.return_types.max", printed)
 
     def test_the_twin_has_each_feature(self):
         for kind in ("zip", "legacy", "deflated"):
