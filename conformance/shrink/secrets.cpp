@@ -89,8 +89,8 @@ class ScalarSecrets {
   void add(const Slot& slot) {
     const Ref ref = slot.value;
     const bool is_fixed = slot.freedom == Freedom::Fixed;
-    if (const auto* number = graph_.get_if<Int>(ref); number != nullptr && !is_fixed) {
-      add_int(slot, number->value);
+    if (const auto* number = graph_.get_if<Int>(ref); number != nullptr) {
+      is_fixed ? list_fixed_int(number->value) : add_int(slot, number->value);
     } else if (const auto* big = graph_.get_if<BigInt>(ref)) {
       std::string alike = look_alike_big_int(big->bytes);
       alike.front() = static_cast<char>(apart(slot));
@@ -107,7 +107,9 @@ class ScalarSecrets {
       for (int64_t& dim : alike) dim = is_neutral_number(dim) ? dim : look_alike_number(dim);
       if (alike != size->dims) replace(slot, "the value", Size{alike});
     } else if (const auto* device = graph_.get_if<Device>(ref)) {
-      if (!is_neutral_device(device->type)) replace(slot, "the value", Device{"cuda", 0});
+      if (is_neutral_device(fmt::format("{}:{}", device->type, device->index.value_or(0)))) return;
+      replace(slot, "the value",
+              Device{is_neutral_device(device->type) ? device->type : "cuda", 0});
     }
   }
 
@@ -125,6 +127,13 @@ class ScalarSecrets {
                           if (graph.kind(ref) > Kind::Float) return graph.replace(ref, alike);
                           set_slot(sample.checkpoint, slot, graph.add(alike));
                         }});
+  }
+
+  // Another number would be another type. A small one is a flag or the size of a field.
+  void list_fixed_int(int64_t number) {
+    constexpr int64_t kLargestUsual = 4'096;
+    if (is_neutral_number(number) || (number > 0 && number < kLargestUsual)) return;
+    secrets_.push_back({fmt::format("the number {}", number)});
   }
 
   void add_int(const Slot& slot, int64_t number) {
@@ -215,6 +224,23 @@ void add_tensors(const Checkpoint& checkpoint, const std::vector<Slot>& slots, S
   }
 }
 
+void add_layout_numbers(const Sample& sample, Secrets& secrets) {
+  const auto alignment = static_cast<int64_t>(sample.checkpoint.profile.alignment);
+  if (!is_neutral_number(alignment)) {
+    secrets.push_back({fmt::format("the alignment {}", alignment), [alignment](Sample& edited) {
+                         edited.checkpoint.profile.alignment = look_alike_number(alignment);
+                       }});
+  }
+  for (const auto& entry : sample.encoding.quirks) {
+    const auto length = static_cast<int64_t>(entry.second);
+    if (is_neutral_number(length)) continue;
+    secrets.push_back({fmt::format("the length {} of: {}", length, quirk_info(entry.first).text),
+                       [quirk = entry.first, length](Sample& edited) {
+                         edited.encoding.quirks[quirk] = look_alike_number(length);
+                       }});
+  }
+}
+
 }  // namespace
 
 Secrets secrets_of(const Sample& sample) {
@@ -226,6 +252,7 @@ Secrets secrets_of(const Sample& sample) {
   for (const Slot& slot : slots) scalars.add(slot);
   add_tensors(sample.checkpoint, slots, secrets);
   add_name_secrets(sample.checkpoint, slots, secrets);
+  add_layout_numbers(sample, secrets);
   return secrets;
 }
 

@@ -13,7 +13,8 @@ namespace ptspec::shrink {
 // Something in a sample that is not neutral.
 struct Secret {
   std::string shown;  // For its owner: "the text 'encoder'".
-  // Puts a look-alike in its place. Empty for a shape, which only the other passes change.
+  // Puts a look-alike in its place. Empty for a shape or a type, which only the other passes
+  // change.
   std::function<void(Sample&)> hide;
 };
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from unittest import mock
 
 import dill
+import numpy as np
 import torch
 
 from conformance.runner.tests.harness import PYTHON, RunnerTest, faulty
@@ -21,6 +22,8 @@ from conformance.support import testing
 
 if torch.__version__ < (2, 14):
     testing.skip_file("shrink writes the files of torch 2.14")
+
+from torch.utils.serialization import config
 
 # For each family of the faulty reader: the file, the fault, and a part of what must be left.
 FAULTS = [
@@ -188,6 +191,16 @@ class Shrink(RunnerTest):
                 self.expect_nothing_private(printed)
                 self.assertIn("torch.int16", printed)
                 self.assertIn("torch.return_types.max", printed)
+
+    def test_the_index_of_a_device_and_the_alignment_are_private(self):
+        with config.patch({"save.storage_alignment": 313}):
+            printed = self.shrink_value({"w": torch.ones(2), "d": torch.device("cuda", 113)})
+        self.expect_nothing_private(printed)
+        self.assertRegex(printed, r"torch.device\('cuda', 0\).* alignment 256")
+
+    def test_a_number_in_a_numpy_type_that_stays_is_listed(self):
+        printed = self.shrink_value({"a": np.zeros(2, "M8[31337s]")})
+        self.assertIn("the number 31337", printed.partition("could not be anonymised")[2])
 
     def test_the_twin_has_each_feature(self):
         for kind in ("zip", "legacy", "deflated"):
