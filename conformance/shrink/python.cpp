@@ -65,6 +65,7 @@ PythonWriter::PythonWriter(const Checkpoint& checkpoint, std::optional<Detail> l
 }
 
 std::string PythonWriter::program(const Sample& sample, std::string_view file) {
+  plan_classes(sample.checkpoint);
   const std::string root = expression(sample.checkpoint.root);
   for (; !unfilled_.empty(); unfilled_.pop_front()) fill(unfilled_.front());
   lines_.push_back("value = " + root);

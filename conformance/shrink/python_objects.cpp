@@ -35,6 +35,20 @@ constexpr std::string_view kNewHelper = R"(class New(Call):
 
 )";
 
+constexpr std::string_view kLenientHelper = R"(class Lenient:
+    """Keeps whatever arguments, items and state a load gives it."""
+    def __new__(cls, *args, **kwargs):
+        self = super().__new__(cls)
+        vars(self).update(args=args, kwargs=kwargs, contents=[])
+        return self
+    def __init__(self, *args, **kwargs):
+        pass
+    def append(self, *item):
+        vars(self).setdefault('contents', []).append(item)
+    extend = __setitem__ = __setstate__ = append
+
+)";
+
 constexpr std::string_view kStandInHelper = R"(def stand_in(module, name, bases=()):
     """What is saved under this name. Nothing is imported, and nothing replaced."""
     parts = module.split('.')
@@ -81,9 +95,49 @@ std::optional<std::string_view> natural_base(const Graph& graph, const Object& o
                                                                         : std::nullopt;
 }
 
+// A call that makes an instance of a class in its arguments, which must have this base.
+std::optional<std::pair<Ref, std::string>> base_for_argument(const Graph& graph, Ref ref) {
+  const auto& call = graph.get<Object>(ref);
+  const std::optional<NumpyRecipe> array = numpy_recipe(graph, ref);
+  const auto* args = graph.get_if<Tuple>(array ? array->args : call.args);
+  if (args == nullptr || args->items.size() < 2) return std::nullopt;
+  if (array) return std::pair(args->items[0], "numpy.ndarray");
+  const auto* base = graph.get_if<Global>(args->items[1]);
+  if (!graph.is_global(call.callable, "copyreg", "_reconstructor") || base == nullptr ||
+      base->module != "builtins" || base->name == "object" || !is_real_class(*base)) {
+    return std::nullopt;
+  }
+  return std::pair(args->items[0], base->name);
+}
+
 }  // namespace
 
-std::string PythonWriter::of_global(Ref ref, std::string_view base) {
+// A class is defined at its first use, and must serve all the others too.
+void PythonWriter::plan_classes(const Checkpoint& checkpoint) {
+  const std::vector<Slot> slots = slots_of(checkpoint);
+  for (const Slot& slot : slots) {
+    if (graph_.kind(slot.value) == Kind::Object) {
+      if (auto needed = base_for_argument(graph_, slot.value))
+        classes_[needed->first].base = std::move(needed->second);
+    }
+    if (slot.field == Field::StateSetter) classes_[slot.value].lenient = true;
+    if (slot.field != Field::Class || graph_.kind(slot.holder) == Kind::Object) continue;
+    std::string& base = classes_[slot.value].base;
+    if (graph_.kind(slot.holder) == Kind::WrapperTensor) base = "Wrapper";
+    if (base.empty()) base = "torch.Tensor";
+  }
+  for (const Slot& slot : slots) {
+    const auto* object = graph_.get_if<Object>(slot.value);
+    if (object == nullptr) continue;
+    ClassPlan& plan = classes_[object->callable];
+    const std::optional<std::string_view> base = natural_base(graph_, *object);
+    // A list or a dict cannot be a key.
+    if (base && plan.base.empty() && !slot.hashed) plan.base = *base;
+    if (!base || (!base->empty() && *base != plan.base)) plan.lenient = true;
+  }
+}
+
+std::string PythonWriter::of_global(Ref ref) {
   const auto* global = graph_.get_if<Global>(ref);
   if (global == nullptr) return expression(ref);
   const bool is_library = is_real_class(*global);
@@ -97,7 +151,12 @@ std::string PythonWriter::of_global(Ref ref, std::string_view base) {
     return printable(is_neutral_class(*global) ? global->name
                                                : global->module + '.' + global->name);
   }
-  if (!bases_.try_emplace(ref, base).second) return names_.at(ref);
+  if (const auto named = names_.find(ref); named != names_.end()) return named->second;
+  const ClassPlan& plan = classes_[ref];
+  if (plan.lenient) helpers_.insert(kLenientHelper);
+  if (plan.base == "numpy.ndarray") imports_.insert("import numpy");
+  std::string base = plan.base;
+  if (plan.lenient) base = base.empty() ? "Lenient" : "Lenient, " + base;
   if (is_neutral_class(*global)) {
     lines_.push_back(fmt::format("class {}{}: pass", global->name,
                                  base.empty() ? "" : fmt::format("({})", base)));
@@ -117,6 +176,14 @@ std::optional<std::string> PythonWriter::of_array(Ref ref) {
   const auto* bytes = graph_.get_if<Bytes>(array->data);
   const auto* buffer = graph_.get_if<ByteArray>(array->data);
   if (bytes == nullptr && buffer == nullptr) return std::nullopt;
+  // What is made below is a plain array.
+  if (const std::optional<NumpyRecipe> recipe = numpy_recipe(graph_, ref)) {
+    const auto* args = graph_.get_if<Tuple>(recipe->args);
+    if (args == nullptr || args->items.empty() ||
+        !graph_.is_global(args->items[0], "numpy", "ndarray")) {
+      return std::nullopt;
+    }
+  }
   imports_.insert("import numpy");
   const std::string type = fmt::format("numpy.dtype('{}'){}", array->dtype,
                                        array->big_endian ? ".newbyteorder('>')" : "");
@@ -148,10 +215,14 @@ std::string PythonWriter::of_object(Ref ref, bool empty) {
     return "OrderedDict(" + (empty || object.dictitems.empty() ? "" : mapping(object.dictitems)) +
            ")";
   }
-  const std::optional<std::string_view> base = natural_base(graph_, object);
-  const std::string callable = of_global(object.callable, base.value_or(""));
-  if (base && !bases_.contains(object.callable)) return fmt::format("object.__new__({})", callable);
-  if (base && bases_[object.callable] == *base) return callable + "()";
+  const std::string callable = of_global(object.callable);
+  if (natural_base(graph_, object)) {
+    if (is_real_class(graph_.get<Global>(object.callable)))
+      return fmt::format("object.__new__({})", callable);
+    const ClassPlan& plan = classes_.at(object.callable);
+    if (!plan.lenient && (plan.base.empty() || plan.base == "list" || plan.base == "dict"))
+      return callable + "()";
+  }
 
   helpers_.insert(kCallHelper);
   calls_.insert(ref);

@@ -143,7 +143,7 @@ std::string PythonWriter::of_other_form(Ref ref) {
                        joined({nested->buffer, nested->sizes, nested->strides, nested->offsets}));
   }
   const auto& wrapper = graph_.get<WrapperTensor>(ref);
-  const std::string type = of_global(wrapper.type, "Wrapper");
+  const std::string type = of_global(wrapper.type);
   helpers_.insert(
       "class Wrapper(torch.Tensor):\n"
       "    __torch_function__ = torch._C._disabled_torch_function_impl\n"
@@ -182,7 +182,7 @@ std::string PythonWriter::of_torch(Ref ref) {
       graph_.kind(subclassed->tensor) == Kind::WrapperTensor) {
     return tensor;
   }
-  return fmt::format("{}.as_subclass({})", tensor, of_global(subclassed->type, "torch.Tensor"));
+  return fmt::format("{}.as_subclass({})", tensor, of_global(subclassed->type));
 }
 
 }  // namespace ptspec::shrink

@@ -25,6 +25,12 @@ class PythonWriter {
   std::string program(const Sample& sample, std::string_view file);
 
  private:
+  // What a class that the program defines needs, to be saved alike and to load again.
+  struct ClassPlan {
+    std::string base;
+    bool lenient = false;  // A load gives it what a class with that base alone would refuse.
+  };
+
   std::string assign(Ref ref, const std::string& source);
   std::string of_kind(Ref ref, bool empty);
   std::string of_str(const Str& value);
@@ -34,7 +40,8 @@ class PythonWriter {
   void save(const Profile& profile, std::string_view file);
 
   // python_objects.cpp
-  std::string of_global(Ref ref, std::string_view base = {});
+  void plan_classes(const Checkpoint& checkpoint);
+  std::string of_global(Ref ref);
   std::string of_object(Ref ref, bool empty);
   std::string object_in_short(const Object& object);
   std::optional<std::string> of_array(Ref ref);
@@ -59,7 +66,7 @@ class PythonWriter {
   std::map<Ref, std::string> names_;
   std::set<Ref> open_;
   std::deque<Ref> unfilled_;
-  std::map<Ref, std::string> bases_;  // Of the classes that the program defines.
+  std::map<Ref, ClassPlan> classes_;
   std::map<Ref, DType> storage_dtypes_;
   std::set<Ref> calls_;  // Objects that the program's Call stands for.
   std::set<std::string, std::greater<>> imports_ = {"import torch"};

@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 import collections
 import datetime
+import enum
 import io
 import pathlib
 import struct
-import sys
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -38,6 +38,38 @@ class FalconNet(torch.nn.Module):
 
 class FalconTensor(torch.Tensor):
     pass
+
+
+class FalconDict(dict[str, Any]):
+    pass
+
+
+class FalconList(list[Any]):
+    pass
+
+
+class FalconOrdered(collections.OrderedDict[str, Any]):
+    pass
+
+
+class FalconArray(np.ndarray[Any, Any]):
+    pass
+
+
+class FalconPair(NamedTuple):
+    acme: Any
+    alice: Any
+
+
+class FalconMode(enum.Enum):
+    ACME = "acme"
+
+
+class FalconSlots:
+    __slots__ = ("acme",)
+
+    def __init__(self, acme: Any) -> None:
+        self.acme = acme
 
 
 def checkpoint(tensors: int, width: int) -> dict[str, Any]:
@@ -96,11 +128,3 @@ def rezip(path: Path, method: int, big_endian: bool = False) -> None:
             if big_endian and "/data/" in name:
                 data = np.frombuffer(data, "u4").byteswap().tobytes()
             new.writestr(name, data, method, 1)
-
-
-def load_with_stand_ins(path: Path) -> Any:
-    for number in range(1, 9):
-        is_tensor = f"class Class{number}(torch.Tensor)" in path.with_suffix(".py").read_text()
-        stand_in = type(f"Class{number}", (torch.Tensor,) if is_tensor else (torch.nn.Module,), {})
-        setattr(sys.modules["__main__"], stand_in.__name__, stand_in)
-    return torch.load(path, weights_only=False)

@@ -1,11 +1,13 @@
 """A private checkpoint of 1,000 tensors shrinks to a file that is small, alike and safe to post."""
 
+import itertools
 import json
 import os
 import re
-import runpy
 import shlex
+import sys
 import tempfile
+import types
 import unittest
 import warnings
 import zipfile
@@ -100,14 +102,19 @@ class Shrink(RunnerTest):
             self.assertFalse(any(self.data.issuperset(pair) for pair in pairs))
 
     def expect_torch_agrees(self):
-        """Real torch loads the result, and its program saves the same tensors."""
-        private_files.load_with_stand_ins(self.out)
+        """The program saves the same tensors, and real torch loads the result with its classes."""
         ours = self.succeed("tensors", "--objects", self.out)
         again = self.scratch / "again"
         again.mkdir(exist_ok=True)
         self.addCleanup(os.chdir, os.getcwd())
         os.chdir(again)
-        runpy.run_path(str(self.out.with_suffix(".py")), run_name="__main__")
+        main = types.ModuleType("__main__")
+        real, sys.modules["__main__"] = sys.modules["__main__"], main
+        try:
+            exec(self.out.with_suffix(".py").read_text(), vars(main))
+            torch.load(self.out, weights_only=False)
+        finally:
+            sys.modules["__main__"] = real
         self.assertEqual(self.succeed("tensors", "--objects", again / self.out.name), ours)
 
     def test_each_family_of_faults(self):
@@ -201,6 +208,26 @@ class Shrink(RunnerTest):
     def test_a_number_in_a_numpy_type_that_stays_is_listed(self):
         printed = self.shrink_value({"a": np.zeros(2, "M8[31337s]")})
         self.assertIn("the number 31337", printed.partition("could not be anonymised")[2])
+
+    def test_the_classes_of_the_program_load_the_result(self):
+        t = torch.rand(3)
+        values = [
+            private_files.FalconPair(t, 2),
+            private_files.FalconDict(acme=t),
+            private_files.FalconList([t]),
+            private_files.FalconOrdered(acme=t),
+            private_files.FalconMode.ACME,
+            private_files.FalconSlots(t),
+            np.ones(3).view(private_files.FalconArray),
+            [private_files.FalconTensor, t.as_subclass(private_files.FalconTensor)],
+        ]
+        for protocol, value in itertools.product((1, 2, 4), values):
+            if protocol == 1 and isinstance(value, private_files.FalconSlots):
+                continue  # Python cannot save it.
+            with self.subTest(type(value).__name__, protocol=protocol):
+                printed = self.shrink_value({"w": t, "a": value}, pickle_protocol=protocol)
+                self.expect_nothing_private(printed)
+                self.expect_torch_agrees()
 
     def test_the_twin_has_each_feature(self):
         for kind in ("zip", "legacy", "deflated"):
