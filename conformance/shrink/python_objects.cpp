@@ -17,6 +17,8 @@
 namespace ptspec::shrink {
 namespace {
 
+constexpr std::string_view kModule = "torch.nn.Module";
+
 constexpr std::string_view kCallHelper = R"(class Call:
     """Is saved as a call, which is never made."""
     def __init__(self, function, args):
@@ -120,6 +122,9 @@ void PythonWriter::plan_classes(const Checkpoint& checkpoint) {
       if (auto needed = base_for_argument(graph_, slot.value))
         classes_[needed->first].base = std::move(needed->second);
     }
+    // torch saves the source of such classes alone, and takes one that has a source for one.
+    if (checkpoint.profile.container == Container::Legacy && source_of(graph_, slot.value).text)
+      classes_[slot.value].base = kModule;
     if (slot.field == Field::StateSetter) classes_[slot.value].lenient = true;
     if (slot.field != Field::Class || graph_.kind(slot.holder) == Kind::Object) continue;
     std::string& base = classes_[slot.value].base;
@@ -142,7 +147,7 @@ std::string PythonWriter::of_global(Ref ref) {
   if (global == nullptr) return expression(ref);
   const bool is_library = is_real_class(*global);
   if (is_library && global->module == "builtins") return global->name;
-  if (is_library && global->name == "Module") return "torch.nn.Module";
+  if (is_library && global->name == "Module") return std::string(kModule);
   if (is_library) {
     if (!global->module.starts_with("torch")) imports_.insert("import " + global->module);
     return global->module + '.' + global->name;
@@ -217,9 +222,11 @@ std::string PythonWriter::of_object(Ref ref, bool empty) {
   }
   const std::string callable = of_global(object.callable);
   if (natural_base(graph_, object)) {
-    if (is_real_class(graph_.get<Global>(object.callable)))
-      return fmt::format("object.__new__({})", callable);
     const ClassPlan& plan = classes_.at(object.callable);
+    if (is_real_class(graph_.get<Global>(object.callable)) ||
+        (!plan.lenient && plan.base == kModule)) {
+      return fmt::format("object.__new__({})", callable);
+    }
     if (!plan.lenient && (plan.base.empty() || plan.base == "list" || plan.base == "dict"))
       return callable + "()";
   }

@@ -229,6 +229,13 @@ class Shrink(RunnerTest):
                 self.expect_nothing_private(printed)
                 self.expect_torch_agrees()
 
+    def test_the_program_saves_a_module_of_a_legacy_file_as_one(self):
+        reader = faulty("legacy-no-modules")
+        self.shrink_value(private_files.FalconNet(), *reader, _use_new_zipfile_serialization=False)
+        self.expect_torch_agrees()
+        again = testing.ptspec("validate", *reader, self.scratch / "again" / self.out.name)
+        self.assertIn("bad persistent id", again.stdout)
+
     def test_the_twin_has_each_feature(self):
         for kind in ("zip", "legacy", "deflated"):
             with self.subTest(kind):
