@@ -9,8 +9,8 @@
 namespace ptspec::shrink {
 
 // A program that builds the checkpoint with real torch, as `value`, and saves it to `file`. It
-// imports and calls nothing that the checkpoint names outside torch, numpy and Python's library. A
-// comment says what the file has that this torch would not write.
+// imports and calls nothing that the checkpoint names outside torch, numpy, dill and Python's
+// library. A comment says what the file has that this torch would not write.
 std::string python_program(const Sample& sample, std::string_view file);
 
 enum class Detail : uint8_t {

@@ -181,10 +181,10 @@ std::optional<std::string> PythonWriter::of_array(Ref ref) {
   const auto* bytes = graph_.get_if<Bytes>(array->data);
   const auto* buffer = graph_.get_if<ByteArray>(array->data);
   if (bytes == nullptr && buffer == nullptr) return std::nullopt;
-  // What is made below is a plain array.
+  // What is made below is a plain array, saved without the call that dill wraps around it.
   if (const std::optional<NumpyRecipe> recipe = numpy_recipe(graph_, ref)) {
     const auto* args = graph_.get_if<Tuple>(recipe->args);
-    if (args == nullptr || args->items.empty() ||
+    if (recipe->args != graph_.get<Object>(ref).args || args == nullptr || args->items.empty() ||
         !graph_.is_global(args->items[0], "numpy", "ndarray")) {
       return std::nullopt;
     }

@@ -1,11 +1,13 @@
 #include "conformance/shrink/slots.h"
 
 #include <algorithm>
+#include <set>
 #include <string_view>
 
 #include "conformance/check/weights_only/globals.h"
 #include "reference/object/walk.h"
 #include "reference/support/limits.h"
+#include "reference/torch/numpy.h"
 
 namespace ptspec::shrink {
 namespace {
@@ -50,6 +52,7 @@ constexpr LibraryNames kLibrary[] = {
     {"numpy._core.multiarray", " _reconstruct scalar ", Rule::Rigid},
     {"numpy.core.numeric", " _frombuffer ", Rule::Rigid},
     {"numpy._core.numeric", " _frombuffer ", Rule::Rigid},
+    {"dill._dill", " _create_array ", Rule::Rigid},
     {"torch", kMemoryFormats, Rule::Rigid},
     {"torch._tensor", " _rebuild_from_type ", Rule::Rigid},
     {"torch._utils", " _rebuild_sparse_csr_tensor _rebuild_xla_tensor ", Rule::Rigid},
@@ -153,6 +156,7 @@ class SlotLister {
     const auto* global = graph_.get_if<Global>(object.callable);
     const LibraryNames* library = global != nullptr ? find_library(*global) : nullptr;
     const Rule rule = library != nullptr ? library->args : Rule::Free;
+    if (const auto array = numpy_recipe(graph_, slot.holder)) attributes_.insert(array->attributes);
     add_field(slot, Field::Class, object.callable, Freedom::Editable);
     add_field(slot, Field::Args, object.args, Freedom::Editable, rule);
     add_field(slot, Field::Kwargs, object.kwargs, Freedom::Removable);
@@ -202,7 +206,8 @@ class SlotLister {
         slot.hashed = true;
         return add_items(slot, children(graph_, ref), Rule::Free);
       case Kind::Dict:
-        return add_entries(slot, graph_.get<Dict>(ref).entries, rule);
+        return add_entries(slot, graph_.get<Dict>(ref).entries,
+                           attributes_.contains(ref) ? Rule::Free : rule);
       case Kind::Object:
         return add_object(slot, graph_.get<Object>(ref));
       default:
@@ -212,6 +217,7 @@ class SlotLister {
 
   const Graph& graph_;
   std::vector<bool> seen_;
+  std::set<Ref> attributes_;  // Those of arrays, which are the user's amid dill's own spelling.
   size_t depth_ = 0;
 };
 

@@ -71,8 +71,8 @@ struct Source {
 Source source_of(const Graph& graph, Ref ref);
 void set_source(Graph& graph, Ref ref, Source source);
 
-// Whether the global is one of torch, numpy or Python whose use we know well enough to edit it. Any
-// other is treated as the user's own, and gets a neutral name.
+// Whether the global is one of torch, numpy, dill or Python whose use we know well enough to edit
+// it. Any other is treated as the user's own, and gets a neutral name.
 bool is_library_global(const Global& global);
 
 }  // namespace ptspec::shrink

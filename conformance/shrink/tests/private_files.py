@@ -56,6 +56,10 @@ class FalconArray(np.ndarray[Any, Any]):
     pass
 
 
+class FalconSet(set[Any]):
+    pass
+
+
 class FalconPair(NamedTuple):
     acme: Any
     alice: Any

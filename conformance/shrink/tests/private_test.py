@@ -236,6 +236,22 @@ class Shrink(RunnerTest):
         again = testing.ptspec("validate", *reader, self.scratch / "again" / self.out.name)
         self.assertIn("bad persistent id", again.stdout)
 
+    def test_an_array_that_dill_saved_stays_one(self):
+        noted = np.full((9, 7), private_files.RATE).view(private_files.FalconArray)
+        noted.acme = ("alice", private_files.STEPS)
+        for array in (np.full(99, private_files.STEPS), noted):
+            printed = self.shrink_value({"acme": array}, pickle_module=dill)
+            self.assertIn("dill._dill._create_array", printed)
+            self.expect_nothing_private(printed)
+            self.expect_torch_agrees()
+
+    def test_a_cycle_through_the_arguments_of_an_object(self):
+        layer = torch.nn.Linear(3, 5)
+        layer.acme = private_files.FalconSet([layer])
+        for options in ((), faulty("lacks-newobj")):
+            self.expect_nothing_private(self.shrink_value({"acme": layer.acme}, *options))
+            self.expect_torch_agrees()
+
     def test_the_twin_has_each_feature(self):
         for kind in ("zip", "legacy", "deflated"):
             with self.subTest(kind):
