@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <memory>
+#include <set>
 
 #include "conformance/check/checker.h"
 #include "conformance/cli/commands.h"
@@ -78,10 +79,19 @@ std::vector<std::string> departures_of(const BlobPtr& file) {
   return lines;
 }
 
+// A pipe has no name that a program could make sense of.
+std::filesystem::path trial_name(const std::filesystem::path& input) {
+  std::error_code absent;
+  return std::filesystem::is_regular_file(input, absent) ? input.filename() : "checkpoint.pt";
+}
+
 class ShrinkCommand {
  public:
   explicit ShrinkCommand(const ShrinkOptions& options)
-      : options_(options), result_(options.out), unsafe_(result_.file) {
+      : options_(options),
+        result_(options.out),
+        trial_name_(trial_name(options.file)),
+        unsafe_(result_.file) {
     unsafe_.replace_extension(".private" + unsafe_.extension().string());
     result_.check_room(options.file);
     if (std::error_code absent; std::filesystem::equivalent(unsafe_, options.file, absent)) {
@@ -99,16 +109,14 @@ class ShrinkCommand {
   }
 
   int shrink_while(runner::Problem& problem, const runner::ShrinkBudget& budget) {
-    // A pipe has no name that a program could make sense of.
-    const std::filesystem::path input = options_.file;
-    runner::FileShrinker shrinker(
-        problem, std::filesystem::is_regular_file(input) ? input.filename() : "checkpoint.pt",
-        shrink_progress());
+    runner::FileShrinker shrinker(problem, trial_name_, shrink_progress());
     shrink::Result found;
     bool steady = false;
+    std::optional<std::filesystem::path> better_name;
     try {
       found = about_file(options_.file, [&] { return shrinker.run(file_, budget); });
       steady = found.confirmed && shrinker.confirms(found.least, result_.file.filename());
+      if (found.confirmed && !steady) better_name = name_that_shows_it(shrinker, found.least);
     } catch (const std::exception&) {
       end_progress();
       if (shrinker.best()) keep_unfinished(*shrinker.best());
@@ -126,6 +134,13 @@ class ShrinkCommand {
     if (steady && problem.last_result() != nullptr) print_failure(*problem.last_result());
     print_findings(found);
     if (steady) return kExitFine;
+    if (better_name) {
+      fmt::print(
+          "\nThe problem depends on the name of the file: the result shows it when it is called "
+          "{0}, but not as {1}.\nRename it to {0}, or give -o that name.\n",
+          printable(better_name->string()), printable(result_.file.filename().string()));
+      return kExitFault;
+    }
     fmt::print(
         "\nOn one more run the result did not show the problem. Either the problem is "
         "intermittent, or it depends on the name of the file.\n");
@@ -133,6 +148,18 @@ class ShrinkCommand {
   }
 
  private:
+  // Many a program picks its loader by the extension.
+  std::optional<std::filesystem::path> name_that_shows_it(runner::FileShrinker& shrinker,
+                                                          const Sample& sample) const {
+    std::set<std::filesystem::path> tried = {result_.file.filename()};
+    for (const std::filesystem::path& name :
+         {result_.file.filename().replace_extension(trial_name_.extension()), trial_name_}) {
+      if (shrinker.runs() >= options_.most_runs || !tried.insert(name).second) continue;
+      if (shrinker.confirms(sample, name)) return name;
+    }
+    return std::nullopt;
+  }
+
   void write_result(Sample sample, const std::string& how) const {
     // The bytes must be those that were tried, whatever the file is called.
     std::optional<std::string>& prefix = sample.checkpoint.profile.prefix;
@@ -195,7 +222,8 @@ class ShrinkCommand {
 
   const ShrinkOptions& options_;
   runner::Reproducer result_;
-  std::filesystem::path unsafe_;  // For a result that is not neutral yet.
+  std::filesystem::path trial_name_;  // What the program sees each file called.
+  std::filesystem::path unsafe_;      // For a result that is not neutral yet.
   BlobPtr file_;
 };
 

@@ -68,6 +68,14 @@ class ShrinkCommand(RunnerTest):
         self.assertIn("The cause is in the bytes", result.stdout)
         self.assertIn("offset 10", result.stdout)
 
+    def test_a_command_that_goes_by_the_name_of_the_file(self):
+        self.out = self.scratch / "small.bin"
+        for ending, name in ((".pt", "small.pt"), ("mine.pt", "mine.pt")):
+            source = f"sys.exit(not sys.argv[1].endswith({ending!r}) or b'_rebuild' not in data)"
+            result = self.shrink(source)
+            self.assertEqual(result.returncode, 1, result.stderr)
+            self.assertIn(f"Rename it to {name}, or give -o that name", result.stdout)
+
     def interrupt_at(self, run, condition):
         return self.shrink(f"""
 with open({str(self.scratch / "runs")!r}, 'a') as runs:
