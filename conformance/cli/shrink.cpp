@@ -92,8 +92,13 @@ class ShrinkCommand {
         result_(options.out),
         trial_name_(trial_name(options.file)),
         unsafe_(result_.file) {
-    unsafe_.replace_extension(".private" + unsafe_.extension().string());
     result_.check_room(options.file);
+    // This file is the input of the next run, so it keeps the extension, and may be ours already.
+    const std::string extension = trial_name_.extension().string();
+    unsafe_.replace_extension(".private" + extension);
+    if (std::error_code absent; std::filesystem::equivalent(unsafe_, options.file, absent)) {
+      unsafe_ = std::filesystem::path(result_.file).replace_extension(".private-2" + extension);
+    }
     if (std::error_code absent; std::filesystem::equivalent(unsafe_, options.file, absent)) {
       throw Error::usage("an interrupted run would replace the input; give -o another name");
     }
@@ -179,7 +184,7 @@ class ShrinkCommand {
       shrink::write_sample(best, unsafe_);
       fmt::print(
           "Wrote {}, the best so far. It still has private names or data: do not post it.\n"
-          "To go on, shrink that file.\n",
+          "To go on, run the same command with that file as its input.\n",
           printable(unsafe_.string()));
     }
     std::fflush(stdout);

@@ -97,6 +97,17 @@ sys.exit(not ({condition}))""")
         self.assertEqual(self.written(), ["small.private.pt"])
         self.assertIn("do not post it", result.stdout)
 
+    def test_the_same_command_goes_on_from_the_private_file(self):
+        self.interrupt_at(5, "b'transposed' in data")
+        private = self.scratch / "small.private.pt"
+        before, original, self.file = private.read_bytes(), self.file, private
+        self.addCleanup(setattr, self, "file", original)
+        (self.scratch / "runs").unlink()
+        self.interrupt_at(3, "b'transposed' in data")
+        self.assertEqual(self.written(), ["small.private-2.pt", "small.private.pt"])
+        self.assertEqual(self.shrink("sys.exit(b'transposed' not in data)").returncode, 0)
+        self.assertEqual(private.read_bytes(), before)
+
     def test_it_replaces_only_its_own_files(self):
         self.assertIn("is the input", self.usage_error("shrink", self.file, "-o", self.file))
         self.succeed("shrink", self.file, "-o", self.out)
