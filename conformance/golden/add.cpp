@@ -1,9 +1,11 @@
 #include "conformance/golden/add.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <map>
+#include <set>
 
 #include "conformance/corpus/locate.h"
 #include "conformance/corpus/manifest.h"
@@ -70,18 +72,59 @@ class Adder {
   std::string add(corpus::MadeCase& made, const Recipe& recipe) {
     corpus::Case& item = made.item;
     const std::string given = label(item, recipe);
-    const std::string name = addition_.topic + "/" +
-                             corpus::id_for_name(addition_.name.empty() ? given : addition_.name);
+    const std::string name = name_for(given);
     item.id = fmt::format("{}/{}", to_string(item.expect), name);
     if (!addition_.note.empty()) item.catches = addition_.note + ": " + item.catches;
     const bool replaces = take_name(
         name, recipe.source.kind == corpus::Source::Kind::File ? recipe.path.string() : given);
-    if (recipe.source.kind == corpus::Source::Kind::Script) keep_script(recipe);
     update_.put(made);
     const size_t rows = made.answer.tensors.size(), inside = made.answer.object_tensors.size();
     return fmt::format("{} {}  ({}, {} tensor{}{})", replaces ? "replaced" : "added", item.id,
                        to_string(item.tier), rows, rows == 1 ? "" : "s",
                        inside == 0 ? "" : fmt::format(" and {} inside objects", inside));
+  }
+
+  // Records the script that made `cases`, before they are added. One that other cases were made
+  // from is never overwritten, so this one may get a number.
+  void keep_script(const Recipe& recipe, std::vector<NewCase>& cases, Changes& changes) {
+    std::set<std::string> names;
+    for (const NewCase& each : cases) names.insert(name_for(each.made.item.source.value().key));
+    std::map<std::string, std::vector<std::string>> staying;  // Ids, by their script.
+    std::set<std::string> superseded;
+    for (const corpus::Case& item : update_.corpus().cases) {
+      if (!item.source || item.source->script.empty()) continue;
+      if (names.contains(name_in(item.id))) {
+        superseded.insert(item.source->script);
+      } else {
+        staying[item.source->script].push_back(item.id);
+      }
+    }
+    corpus::Source source = recipe.source;
+    for (int number = 2;; ++number) {
+      const fs::path kept = update_.corpus().folder / corpus::script_path(source);
+      if (!fs::exists(kept) ||
+          !trace::first_differing_offset(*open_file(kept), *open_file(recipe.path))) {
+        break;
+      }
+      if (!addition_.replace) {
+        throw Error::usage(
+            fmt::format("the corpus already has another {}; rename {}, or give --replace",
+                        corpus::script_path(source).string(), printable(recipe.path.string())));
+      }
+      if (!staying.contains(source.script)) break;
+      superseded.insert(source.script);
+      source.script =
+          fmt::format("{}-{}.py", fs::path(recipe.source.script).stem().string(), number);
+    }
+    update_.copy(recipe.path, corpus::script_path(source));
+    for (NewCase& each : cases) each.made.item.source.value().script = source.script;
+    for (const auto& [script, ids] : staying) {
+      if (script == source.script || !superseded.contains(script)) continue;
+      changes.warnings.push_back(fmt::format(
+          "{} is kept as sources/{}, since sources/{} is still the source of {}; 'ptspec corpus "
+          "remove' drops a case",
+          printable(recipe.path.string()), source.script, script, fmt::join(ids, ", ")));
+    }
   }
 
  private:
@@ -113,16 +156,9 @@ class Adder {
     return true;
   }
 
-  void keep_script(const Recipe& recipe) {
-    const fs::path name = corpus::script_path(recipe.source);
-    const fs::path kept = update_.corpus().folder / name;
-    if (!addition_.replace && fs::exists(kept) &&
-        trace::first_differing_offset(*open_file(kept), *open_file(recipe.path))) {
-      throw Error::usage(
-          fmt::format("the corpus already has another {}; rename {}, or give --replace",
-                      name.string(), printable(recipe.path.string())));
-    }
-    update_.copy(recipe.path, name);
+  std::string name_for(const std::string& given) const {
+    return addition_.topic + "/" +
+           corpus::id_for_name(addition_.name.empty() ? given : addition_.name);
   }
 
   corpus::Update update_;
@@ -158,6 +194,8 @@ Changes add(const fs::path& folder, const Addition& addition) {
   }
   if (!changes.errors.empty()) return changes;
   for (size_t i = 0; i < all.size(); ++i) {
+    if (addition.recipes[i].source.kind == corpus::Source::Kind::Script)
+      adder.keep_script(addition.recipes[i], all[i].cases, changes);
     for (NewCase& each : all[i].cases) {
       changes.lines.push_back(adder.add(each.made, addition.recipes[i]));
       note_disagreement(each, maker.torch(), changes);

@@ -13,6 +13,7 @@ from conformance.corpus.generator.object_rows import object_rows
 from conformance.corpus.generator.rows import rows
 from conformance.golden.files_test import assert_fits_the_schemas
 from conformance.golden.testing import SHIPPED, TestCase
+from conformance.support.testing import ptspec
 
 PYTHON = ("--python", sys.executable)
 
@@ -61,6 +62,21 @@ class Expressions(TestCase):
         for message, line in zip(failures.values(), result.stderr.splitlines()):
             self.assertIn(message, line)
         self.assertNotIn("valid/own/a", result.stdout)
+
+    def test_replacing_a_script_keeps_the_source_of_the_other_cases(self):
+        def add(text):
+            options = "--expr-file", self.script(text), "--replace", *PYTHON
+            result = ptspec("corpus", "add", self.folder, *options)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            return result.stderr, sorted(path.name for path in self.folder.glob("sources/*"))
+
+        add("cases = {'a': torch.ones(2), 'b': torch.ones(3)}")
+        warning, scripts = add("cases = {'a': torch.zeros(2)}")
+        self.assertIn("sources/cases.py is still the source of valid/own/b;", warning)
+        self.assertEqual(scripts, ["cases-2.py", "cases.py"])
+        self.changes_nothing(0, "2 unchanged", "regenerate", *PYTHON)
+        self.assertEqual(add("cases = {'a': torch.ones(4), 'b': []}"), ("", ["cases.py"]))
+        self.assert_sound()
 
     def test_a_new_release_shows_as_a_change_and_as_a_disagreement(self):
         script = self.script("cases = {'a': torch.ones(2), 'b': torch.zeros(2)}")
