@@ -124,12 +124,7 @@ class Speaker {
       });
     }
     if (!example_.reduction) drop_what_the_control_has(facts);
-    // An opcode or a global that most passing files have would only narrow another trait down by
-    // chance.
-    std::erase_if(facts, [&](const Trait& trait) {
-      return (trait.kind == Trait::Kind::Opcode || trait.kind == Trait::Kind::Global) &&
-             2 * evidence_.passes_with({trait}).valid > evidence_.passes_with({}).valid;
-    });
+    drop_coincidences(facts);
     trigger_ = evidence_.best_trigger(facts, failures);
     // Without an experiment, what the case is meant to test may be the better account.
     const Trigger cited = evidence_.best_trigger(cited_rules(), failures);
@@ -140,6 +135,22 @@ class Speaker {
         is_cured ? cure() != nullptr
                  : failures.valid > 1 || evidence_.passes_with({}).valid >= kManyPasses;
     if (trigger_.passes > failures.valid || !has_support) trigger_ = {};
+  }
+
+  // An opcode or a global that most passing files have could only narrow another trait down by
+  // chance. Among a few files so could any opcode, unless the reader stops as at an unknown one.
+  void drop_coincidences(Traits& facts) const {
+    const size_t passes = evidence_.passes_with({}).valid;
+    const bool doubts_opcodes = is_silent(outcome_.verdict) && passes < kManyPasses;
+    std::erase_if(facts, [&](const Trait& trait) {
+      const bool is_usual = 2 * evidence_.passes_with({trait}).valid > passes;
+      return trait.kind == Trait::Kind::Opcode ? is_usual || doubts_opcodes
+                                               : trait.kind == Trait::Kind::Global && is_usual;
+    });
+    const Trait inside = tensor_inside_object();
+    if (outcome_.symptom == Symptom::Absent && facts.contains(inside) &&
+        evidence_.passes_with({inside}).valid == 0)
+      facts = {inside};
   }
 
   void drop_what_the_control_has(Traits& facts) const {

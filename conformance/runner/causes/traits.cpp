@@ -76,6 +76,12 @@ std::vector<bool> leads_to_a_tensor(const Graph& graph) {
   return leads;
 }
 
+bool has_tensor_inside_object(const Graph& graph, Ref root) {
+  std::set<Ref> plain;
+  for (const FoundTensor& found : list_all_tensors(graph, root)) plain.insert(found.ref);
+  return distinct_tensors(graph, root).size() > plain.size();
+}
+
 // Finds the keys of the storages without running the pickle, which may be damaged.
 class PersistentIds {
  public:
@@ -199,6 +205,7 @@ class TraitFinder {
              mapping_entries(graph, root).empty(),
          "a saved object that is not a mapping");
     add_paths(graph, root);
+    if (has_tensor_inside_object(graph, root)) traits.insert(tensor_inside_object());
   }
 
  private:
@@ -406,6 +413,8 @@ bool has_all(const Traits& traits, const Traits& wanted) {
 }
 
 Trait no_tensor() { return {Trait::Kind::Form, "no tensor to list"}; }
+
+Trait tensor_inside_object() { return {Trait::Kind::Form, "a tensor inside an object"}; }
 
 Traits traits_of(const corpus::Case& item) {
   TraitFinder finder;

@@ -41,6 +41,9 @@ bool has_all(const Traits& traits, const Traits& wanted);
 // Every reader has its own way with such a file, whatever else is in it.
 Trait no_tensor();
 
+// It brings a class with it, but is the likelier reason why a reader leaves a tensor out.
+Trait tensor_inside_object();
+
 // As many as can be seen, if the file is damaged.
 Traits traits_of(const corpus::Case& item);
 

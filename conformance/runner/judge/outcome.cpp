@@ -4,6 +4,10 @@
 
 namespace ptspec::runner {
 
+const std::string& headline(const Outcome& outcome) {
+  return outcome.mistakes.empty() ? outcome.summary : outcome.mistakes[0].diagnosis;
+}
+
 bool fails_alike(const Outcome& first, const Outcome& other) {
   const auto is_shared = [&](const Mistake& mistake) {
     return std::ranges::count(other.mistakes, mistake.name, &Mistake::name) > 0;

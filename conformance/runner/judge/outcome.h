@@ -59,6 +59,8 @@ struct TensorFailure {
   Path path;
   Verdict verdict = Verdict::Wrong;
   std::string detail;  // "['w']: element [0, 1] should be 5, and is 2"
+  // How it fails, if that is not as the outcome says. A user's file may show several bugs.
+  std::string other_symptom;
 };
 
 // What came of one case. With several failing tensors, it is about the first of the gravest.
@@ -78,6 +80,9 @@ struct Outcome {
   // The last release of ptspec that changed how such an answer is judged, if any did.
   std::string corrected_in;
 };
+
+// The likeliest diagnosis, or else the symptom.
+const std::string& headline(const Outcome& outcome);
 
 // The one definition of "fails in the same way", for shrinking and for finding causes: the same
 // verdict, level, symptom and broken rule; a diagnosis in common, if `first` has one that is not

@@ -121,13 +121,29 @@ class RowJudge {
   }
 
   void note(const Expected& expected, Outcome outcome) {
-    if (is_failure(outcome.verdict))
-      failures_.push_back({expected.path, outcome.verdict, outcome.detail});
     // A row that is malformed must not hide behind one that is merely absent.
     const auto rank = [](Verdict verdict) {
       return verdict == Verdict::Crash ? Verdict::Wrong : verdict;
     };
-    if (rank(outcome.verdict) < rank(gravest_.verdict)) gravest_ = std::move(outcome);
+    const bool is_graver = rank(outcome.verdict) < rank(gravest_.verdict);
+    if (is_graver) {
+      for (TensorFailure& earlier : failures_) {
+        if (earlier.other_symptom.empty()) earlier.other_symptom = headline(gravest_);
+      }
+    }
+    if (is_failure(outcome.verdict)) {
+      failures_.push_back({expected.path, outcome.verdict, outcome.detail,
+                           is_graver || is_like_gravest(outcome) ? "" : headline(outcome)});
+    }
+    if (is_graver) gravest_ = std::move(outcome);
+  }
+
+  bool is_like_gravest(const Outcome& outcome) const {
+    // Only the first absent tensor is looked for under another name.
+    if (outcome.verdict == Verdict::Missing) return gravest_.verdict == Verdict::Missing;
+    const std::vector<Mistake>& known = gravest_.mistakes;
+    if (known.empty() || known[0].fit == Fit::Loose) return outcome.symptom == gravest_.symptom;
+    return std::ranges::count(outcome.mistakes, known[0].name, &Mistake::name) > 0;
   }
 
   const OwnReading* reading() {

@@ -56,6 +56,7 @@ Json case_json(const Report& report, const Result& result) {
     json["tensors"].push_back({{"name", dotted(tensor.path)},
                                {"verdict", name_of(tensor.verdict)},
                                {"detail", tensor.detail}});
+    if (!tensor.other_symptom.empty()) json["tensors"].back()["symptom"] = tensor.other_symptom;
   }
   if (!outcome.mistakes.empty()) {
     add("diagnosis", outcome.mistakes[0].diagnosis);
@@ -158,7 +159,8 @@ Result result_from(const Json& json) {
   for (const Json& tensor : json.value("tensors", Json::array())) {
     result.outcome.tensors.push_back(
         {.verdict = spelled(tensor.at("verdict"), Verdict::Pass, name_of),
-         .detail = tensor.at("detail")});
+         .detail = tensor.at("detail"),
+         .other_symptom = tensor.value("symptom", "")});
   }
   if (json.contains("level")) result.outcome.level = spelled(json["level"], Level::Bytes, name_of);
   if (json.contains("mistake")) {

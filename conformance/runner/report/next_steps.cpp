@@ -89,6 +89,19 @@ std::string with_wins(const Group& group) {
                      counted(wins, "case"), group.results.size() - wins);
 }
 
+// A case has one cause. Those of the corpus test one thing each, but a user's file may show more.
+void add_other_symptoms(const Result& result, std::vector<std::string>& items) {
+  if (result.known || !result.item.expression.empty()) return;
+  std::map<std::string, size_t> counts;
+  for (const TensorFailure& tensor : result.outcome.tensors) {
+    if (!tensor.other_symptom.empty()) ++counts[tensor.other_symptom];
+  }
+  for (const auto& [symptom, count] : counts) {
+    items.push_back(fmt::format("{} ({} of {}, which may be another bug)", symptom,
+                                counted(count, "tensor"), result.item.id));
+  }
+}
+
 }  // namespace
 
 std::vector<NextStep> next_steps(const Report& report) {
@@ -103,6 +116,7 @@ std::vector<NextStep> next_steps(const Report& report) {
       steps[is_silent(group.cause->verdict) ? 0 : 1].items.push_back(with_count(group));
     }
   }
+  for (const Result& result : report.results) add_other_symptoms(result, steps[0].items);
   if (report.role == Role::Writer) steps[0].heading = "Fix what it writes";
   std::ranges::stable_sort(lacks, std::greater(),
                            [](const Group& group) { return group.cause->wins; });

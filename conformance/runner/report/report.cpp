@@ -67,7 +67,12 @@ std::string findings_of(const Result& result) {
   const size_t shown =
       std::min(outcome.tensors.size(), result.item.expression.empty() ? SIZE_MAX : kTensorsShown);
   std::string text;
-  for (size_t i = 0; i < shown; ++i) text += printable(outcome.tensors[i].detail) + '\n';
+  for (const TensorFailure& tensor : std::span(outcome.tensors).first(shown)) {
+    const std::string& other = tensor.other_symptom;
+    text +=
+        printable(other.empty() ? tensor.detail : fmt::format("{} ({})", tensor.detail, other)) +
+        '\n';
+  }
   return shown == outcome.tensors.size()
              ? text
              : fmt::format("{}and {} more", text, outcome.tensors.size() - shown);
@@ -108,6 +113,16 @@ bool has_apt_advice(const Report& report, const Result& result) {
   return !result.cause || std::ranges::none_of(report.results, [&](const Result& other) {
     return other.item.id == report.causes.at(*result.cause).example && other.outcome.advice.empty();
   });
+}
+
+// A pass would read as "my reader reads it".
+std::string note_on_invalid_file(const Result& result) {
+  const corpus::Case& item = result.item;
+  if (!item.json.empty() || item.fault.empty() || item.expect != corpus::Expect::Invalid ||
+      result.outcome.verdict != Verdict::Pass)
+    return "";
+  return printable(
+      fmt::format("{} passes because the reader is right to refuse it: {}", item.id, item.fault));
 }
 
 std::string note_on_newer(const Report& report) {
@@ -156,10 +171,6 @@ size_t Report::count_skips() const {
 bool Report::is_ok() const {
   return count_new_failures() == 0 && std::ranges::all_of(stale, &StaleEntry::newer) &&
          not_run == 0 && (adapter_faults.empty() || adapter_faults_are_newer);
-}
-
-const std::string& headline(const Outcome& outcome) {
-  return outcome.mistakes.empty() ? outcome.summary : outcome.mistakes[0].diagnosis;
 }
 
 std::vector<Group> group_failures(const Report& report, Known known) {
@@ -255,6 +266,9 @@ std::vector<Fact> notes_on(const Report& report) {
   }
   if (!std::ranges::all_of(report.stale, &StaleEntry::newer))
     notes.push_back({"fix", "run all the cases with --update-baseline"});
+  for (const Result& result : report.results) {
+    notes.push_back({"invalid", note_on_invalid_file(result)});
+  }
   notes.push_back({"newer", note_on_newer(report)});
   for (const std::string& advice : advice_on(report)) notes.push_back({"fix", printable(advice)});
   notes.push_back({"levels", levels_of(report)});

@@ -77,9 +77,6 @@ struct Report {
   bool is_ok() const;
 };
 
-// The diagnosis if there is one, else the symptom.
-const std::string& headline(const Outcome& outcome);
-
 struct Group {
   const Cause* cause = nullptr;
   std::vector<const Result*> results;  // The cause's example first, and then the simplest.

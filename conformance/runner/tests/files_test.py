@@ -40,6 +40,23 @@ class OwnFiles(RunnerTest):
         )
         self.assertIn("['t19']: element [0, 1] should be 3, and is 2", self.printed)
 
+    def test_each_bug_that_one_file_shows_is_named(self):
+        view = {"tensor": "uint8", "shape": [2, 2], "storage": "0", "offset": 0, "stride": [2, 1]}
+        tensors = [["a", {**view, "stride": [1, 2]}], ["b", {**view, "offset": 1}], [7, view]]
+        storages = {"0": {"size": 5, "hex": "0102030405"}}
+        file = self.write("model.pt", {"dict": tensors}, storages=storages)
+        reader = faulty("ignores-strides", "ignores-offset", "skips-integer-keys")
+        (case,) = self.validate(*reader, file)["cases"]
+        self.assertEqual(["symptom" in each for each in case["tensors"]], [False, True, True])
+        steps = self.printed.split("What to do")[1]
+        for words in ("ignoring strides", "ignoring the storage offset", "leaves out"):
+            self.assertIn(words, steps)
+
+    def test_a_module_that_is_left_out_is_not_blamed_on_an_opcode(self):
+        file = shutil.copy(CORPUS / "either/gpu/torchvision-module.pt", self.scratch)
+        (cause,) = self.validate("--objects", *faulty(), file)["causes"]
+        self.assertRegex(cause["cause"], "with a tensor inside an object$")
+
     def test_a_tensor_inside_60000_lists(self):
         file = self.scratch / "deep.pt"
         with zipfile.ZipFile(TRANSPOSED) as source, zipfile.ZipFile(file, "w") as deep:
@@ -91,6 +108,7 @@ class OwnFiles(RunnerTest):
         report = self.validate(*options, "--update-baseline")
         self.assertEqual([case["verdict"] for case in report["cases"]], ["wrong", "wrong", "pass"])
         self.assertEqual(len(report["causes"]), 1)
+        self.assertIn("truncated.pt passes because the reader is right to refuse", self.printed)
         self.assertTrue(self.validate(*options)["ok"])
         again = subprocess.run(report["cases"][0]["rerun"], shell=True, capture_output=True)
         self.assertIn(b"1 case: 0 pass, 1 wrong", again.stdout)
