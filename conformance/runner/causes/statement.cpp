@@ -148,7 +148,7 @@ class Speaker {
                                                : trait.kind == Trait::Kind::Global && is_usual;
     });
     const Trait inside = tensor_inside_object();
-    if (outcome_.symptom == Symptom::Absent && facts.contains(inside) &&
+    if (facts.erase(inside) != 0 && outcome_.symptom == Symptom::Absent &&
         evidence_.passes_with({inside}).valid == 0)
       facts = {inside};
   }
