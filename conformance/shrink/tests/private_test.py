@@ -219,6 +219,7 @@ class Shrink(RunnerTest):
             private_files.FalconMode.ACME,
             private_files.FalconSlots(t),
             np.ones(3).view(private_files.FalconArray),
+            np.rec.array([(1, 2.0)]),
             [private_files.FalconTensor, t.as_subclass(private_files.FalconTensor)],
         ]
         for protocol, value in itertools.product((1, 2, 4), values):
