@@ -68,10 +68,19 @@ std::string PythonWriter::program(const Sample& sample, std::string_view file) {
   plan_classes(sample.checkpoint);
   const std::string root = expression(sample.checkpoint.root);
   for (; !unfilled_.empty(); unfilled_.pop_front()) fill(unfilled_.front());
+  bool has_effects = false;
+  for (const Slot& slot : slots_of(sample.checkpoint)) {
+    has_effects = has_effects || slot.field == Field::Before || slot.field == Field::After;
+    // A load needs the classes of such calls too.
+    if (has_effects && graph_.kind(slot.value) == Kind::Global) of_global(slot.value);
+  }
   lines_.push_back("value = " + root);
   save(sample.checkpoint.profile, file);
   if (const std::string rest = beyond_torch(sample); !rest.empty()) {
     lines_.push_back("# The file that ptspec wrote differs from this one by: " + rest + ".");
+  }
+  if (has_effects) {
+    lines_.emplace_back("# The file that ptspec wrote also makes calls whose results it drops.");
   }
   return fmt::format("{}\n\n{}{}\n", fmt::join(imports_, "\n"), fmt::join(helpers_, ""),
                      fmt::join(lines_, "\n"));

@@ -253,6 +253,14 @@ class Shrink(RunnerTest):
             self.expect_nothing_private(self.shrink_value({"acme": layer.acme}, *options))
             self.expect_torch_agrees()
 
+    def test_the_program_defines_the_classes_of_a_dropped_call(self):
+        net = type("Falcon", (torch.nn.Module,), {"__module__": "__main__"})
+        net.acme = net  # dill sets it by a call, once the class is made.
+        with mock.patch("__main__.Falcon", net, create=True):
+            self.expect_nothing_private(self.shrink_value(net(), pickle_module=dill))
+        self.assertIn("calls whose results it drops", self.out.with_suffix(".py").read_text())
+        self.expect_torch_agrees()
+
     def test_the_twin_has_each_feature(self):
         for kind in ("zip", "legacy", "deflated"):
             with self.subTest(kind):
