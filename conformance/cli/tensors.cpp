@@ -18,6 +18,7 @@
 #include "reference/support/text.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/numpy.h"
+#include "reference/torch/tensor_finder.h"
 #include "reference/torch/values.h"
 
 namespace ptspec::cli {
@@ -29,15 +30,16 @@ struct TensorsOptions {
   bool long_lived = false;
 };
 
-ObjectTensors find_rows(const Checkpoint& checkpoint, bool objects) {
-  if (!objects)
-    return {Graph::on_top_of(checkpoint.graph), list_tensors(checkpoint.graph, checkpoint.root)};
-  ObjectTensors found = list_object_tensors(checkpoint.graph, checkpoint.root);
+TensorListing find_rows(const Checkpoint& checkpoint, bool objects, uint64_t file_bytes) {
+  const TensorScope scope = objects ? TensorScope::Objects : TensorScope::Containers;
+  TensorListing listing =
+      list_tensors_within_limit(checkpoint.graph, checkpoint.root, scope, file_bytes);
+  ObjectTensors& found = listing.tensors;
   // A row is only text, so it can also name a dtype that torch lacks.
   for (const FoundTensor& other : found.others) {
     if (as_numpy_array(found.graph, other.ref)) found.rows.push_back(other);
   }
-  return found;
+  return listing;
 }
 
 std::optional<Finding> expansion_refusal(const Graph& graph, std::span<const Tensor* const> tensors,
@@ -204,7 +206,7 @@ int print_tensors(const TensorsOptions& options) {
     LoadReport report;
     const BlobPtr file = open_checkpoint_file(options.file, show_progress);
     const Checkpoint checkpoint = load(file, {.report = &report});
-    const ObjectTensors found = find_rows(checkpoint, options.objects);
+    const auto [found, cut_short] = find_rows(checkpoint, options.objects, file->size());
     const Digests digests(found.graph, found.rows, file->size());
     verify_storages(checkpoint);
     std::vector<std::string> left_out;
@@ -216,10 +218,17 @@ int print_tensors(const TensorsOptions& options) {
         print_tensor_row(found.graph, row, digest);
       }
     }
-    tell_of_unlisted(options.file, checkpoint, found.rows);
+    if (!cut_short) tell_of_unlisted(options.file, checkpoint, found.rows);
     tell_of_unknown_tensors(options.file, report);
-    if (left_out.empty()) return kExitFine;
-    throw refusal_of(left_out, digests.refusal.value());
+    if (left_out.empty() && !cut_short) return kExitFine;
+    if (!cut_short) throw refusal_of(left_out, digests.refusal.value());
+    if (!left_out.empty()) {
+      fmt::print(stderr, "ptspec: {}: {}\n", printable(options.file),
+                 refusal_of(left_out, digests.refusal.value()).what());
+    }
+    Finding refusal = *cut_short;
+    refusal.message.insert(0, "some rows are left out: ");
+    throw Error(Error::Kind::Limit, std::move(refusal));
   });
 }
 

@@ -1,7 +1,6 @@
 #include "conformance/support/markup.h"
 
-#include <fmt/format.h>
-
+#include <array>
 #include <cstdint>
 
 #include "reference/support/text.h"
@@ -44,7 +43,8 @@ std::string json_quote(std::string_view text) {
     if (c == '\n') {
       quoted += "\\n";
     } else if (steers_display(c)) {
-      quoted += fmt::format("\\u{:04x}", c);
+      const std::array bytes = {static_cast<char>(c >> 8U), static_cast<char>(c)};
+      quoted.append("\\u").append(to_hex({bytes.data(), bytes.size()}));
     } else {
       append_code_point(quoted, c);
     }

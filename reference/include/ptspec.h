@@ -10,5 +10,6 @@
 #include "reference/support/limits.h"
 #include "reference/torch/dtype.h"
 #include "reference/torch/numpy.h"
+#include "reference/torch/tensor_finder.h"
 #include "reference/torch/tensors.h"
 #include "reference/torch/values.h"

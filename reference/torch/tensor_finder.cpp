@@ -1,4 +1,6 @@
 // The walks of SPEC.md's section 3.
+#include "reference/torch/tensor_finder.h"
+
 #include <algorithm>
 #include <deque>
 #include <functional>
@@ -11,26 +13,37 @@
 #include "reference/torch/dtype.h"
 #include "reference/torch/numpy.h"
 #include "reference/torch/path_steps.h"
-#include "reference/torch/tensors.h"
 
 namespace ptspec {
 namespace {
+
+// The paths are in memory all at once, and are then printed. An object in a compressed file takes
+// next to no bytes, so it is not enough to count the objects.
+uint64_t most_path_length(uint64_t objects, uint64_t file_bytes) {
+  constexpr uint64_t kForAnyFile = 4'000'000;
+  return kPathLimit.value_or(
+      kForAnyFile + limits::path_steps(std::min(objects, limits::past_first_mib(file_bytes))));
+}
 
 // Sharing gives a graph many more paths than objects. So this first finds, object by object, what
 // leads to a tensor, and then follows only that along every path, within a budget.
 class TensorFinder {
  public:
-  enum class Scope { Containers, Objects };
-
-  TensorFinder(const Graph& graph, Ref root, Scope scope)
+  // With a `refusal`, the first limit that is passed is noted there and not thrown.
+  TensorFinder(const Graph& graph, Ref root, TensorScope scope, uint64_t file_bytes = Limits::kNone,
+               std::optional<Finding>* refusal = nullptr)
       : graph_(graph),
         scope_(scope),
+        refusal_(refusal),
         node_of_(graph.size(), kNoNode),
         tables_(graph.size()),
-        most_steps_(kPathLimit.value_or(limits::path_steps(graph.size()))) {
+        search_{kPathLimit.value_or(limits::path_steps(graph.size()))},
+        paths_{most_path_length(graph.size(), file_bytes)} {
     graph.kind(root);  // Throws for a Ref that is none of this graph's.
-    add_node(root);
-    for (uint32_t i = 0; i < nodes_.size(); ++i) expand(i);
+    within_limits([&] {
+      add_node(root);
+      for (uint32_t i = 0; i < nodes_.size(); ++i) expand(i);
+    });
   }
 
   std::vector<Ref> distinct() const {
@@ -42,13 +55,17 @@ class TensorFinder {
   }
 
   std::vector<FoundTensor> find() && {
+    mark_finite();
     mark_fruitful();
-    walk();
-    return std::move(found_);
+    if (!within_limits([&] { walk_every_path(); })) walk_first_paths();
+    std::vector<FoundTensor> found;
+    found.reserve(rows_.size());
+    for (const Row& row : rows_) within_limits([&] { found.push_back(spell(row)); });
+    return found;
   }
 
-  // With nothing marked fruitful, the walk reports nothing and follows no second path.
   std::vector<Ref> holders() && {
+    mark_finite();
     walk();
     std::vector<Ref> all(graph_.size());
     for (const Node& node : nodes_) all[node.ref.id] = node.holder;
@@ -64,6 +81,7 @@ class TensorFinder {
   struct Node {
     Ref ref;
     bool is_tensor = false;  // Or a numpy array.
+    size_t rank = 0;
     std::vector<PathStep> steps;
     std::vector<std::pair<uint32_t, Via>> parents;  // Those whose item or member it is.
     size_t endless_members = 0;                     // Those that lead to a cycle of modules.
@@ -77,6 +95,26 @@ class TensorFinder {
   struct Trail {
     const Trail* before;
     const PathStep* step;
+    uint64_t length;  // Of the whole path, in steps of the limit.
+  };
+
+  struct Row {
+    const Node* node;
+    const Trail* trail;
+    uint64_t length;
+  };
+
+  struct Allowance {
+    uint64_t most;
+    uint64_t spent = 0;
+
+    void spend(uint64_t steps) {
+      if (steps > most - spent) {
+        throw kPathLimit.passed("the paths to the tensors are past the limit of " +
+                                std::to_string(most) + " steps");
+      }
+      spent += steps;
+    }
   };
 
   struct Visit {
@@ -86,19 +124,34 @@ class TensorFinder {
     size_t next = 0;
   };
 
+  template <class Work>
+  bool within_limits(const Work& work) {
+    try {
+      work();
+      return true;
+    } catch (const Error& error) {
+      if (refusal_ == nullptr || error.kind() != Error::Kind::Limit) throw;
+      if (!*refusal_) *refusal_ = error.finding();
+      return false;
+    }
+  }
+
   Node& node_for(Ref ref) { return nodes_[node_of_[ref.id]]; }
 
   void add_node(Ref ref) {
     node_of_[ref.id] = static_cast<uint32_t>(nodes_.size());
-    const auto array = scope_ == Scope::Objects ? as_numpy_array(graph_, ref) : std::nullopt;
-    if (array) spend(array->size.size());
-    nodes_.push_back({ref, array || unwrap_tensor(graph_, ref)});
+    const auto array = scope_ == TensorScope::Objects ? as_numpy_array(graph_, ref) : std::nullopt;
+    const Ref tensor = unwrap_tensor(graph_, ref);
+    const auto* dense = graph_.get_if<Tensor>(tensor);
+    const size_t rank = array ? array->size.size() : dense != nullptr ? dense->size.size() : 0;
+    nodes_.push_back({ref, array || tensor, rank});
+    if (array) search_.spend(rank);
   }
 
   void expand(uint32_t parent) {
     const auto link = [this, parent](PathStep step) {
       if (!may_hold_tensor(step.value)) return;
-      spend(1);
+      search_.spend(1);
       if (node_of_[step.value.id] == kNoNode) add_node(step.value);
       if (step.via == Via::Item || step.via == Via::Member)
         node_for(step.value).parents.emplace_back(parent, step.via);
@@ -106,16 +159,16 @@ class TensorFinder {
       nodes_[parent].steps.push_back(std::move(step));
     };
     const Ref ref = nodes_[parent].ref;
-    spend(scope_ == Scope::Objects ? for_each_step(graph_, ref, link, &tables_)
-                                   : for_each_item(graph_, ref, link));
-    if (parent == 0 && scope_ == Scope::Objects) for_each_popped_call(graph_, link);
+    search_.spend(scope_ == TensorScope::Objects ? for_each_step(graph_, ref, link, &tables_)
+                                                 : for_each_item(graph_, ref, link));
+    if (parent == 0 && scope_ == TensorScope::Objects) for_each_popped_call(graph_, link);
   }
 
   bool may_hold_tensor(Ref ref) const {
     const Kind kind = graph_.kind(ref);
     if (kind <= Kind::ByteArray) return false;
     if (kind == Kind::Dict) return !graph_.get<Dict>(ref).entries.empty();
-    if (kind == Kind::Set || kind == Kind::FrozenSet) return scope_ == Scope::Objects;
+    if (kind == Kind::Set || kind == Kind::FrozenSet) return scope_ == TensorScope::Objects;
     return kind == Kind::Object || !sequence_items(graph_, ref).empty() ||
            unwrap_tensor(graph_, ref);
   }
@@ -149,8 +202,41 @@ class TensorFinder {
     }
   }
 
+  void walk_every_path() {
+    walk();
+    for (const Row& row : rows_) paths_.spend(row.length);
+  }
+
+  void walk_first_paths() {
+    for (Node& node : nodes_) {
+      node.fruitful = node.entered = false;
+      node.seen = Seen::Never;
+    }
+    rows_.clear();
+    stack_.clear();
+    named_queue_.clear();
+    unnamed_queue_.clear();
+    trails_.clear();
+    walk();
+    keep_shortest_rows();
+  }
+
+  // The first paths along a chain of objects add up to the square of its length.
+  void keep_shortest_rows() {
+    std::vector<Row*> by_length;
+    by_length.reserve(rows_.size());
+    for (Row& row : rows_) by_length.push_back(&row);
+    std::ranges::stable_sort(by_length, {}, &Row::length);
+    uint64_t total = 0;
+    for (Row* row : by_length) {
+      if (total <= paths_.most) total += row->length;
+      if (total > paths_.most) row->node = nullptr;
+    }
+    std::erase_if(rows_, [](const Row& row) { return row.node == nullptr; });
+  }
+
+  // With nothing marked fruitful, this follows no second path, and so cannot pass the limit.
   void walk() {
-    mark_finite();
     visit({&nodes_.front(), nullptr, Seen::OnPlainPath});
     while (!named_queue_.empty() || !unnamed_queue_.empty()) {
       const bool unnamed = named_queue_.empty();
@@ -171,7 +257,6 @@ class TensorFinder {
         stack_.pop_back();
         continue;
       }
-      spend(1);
       const PathStep& step = top.node->steps[top.next++];
       if (step.via == Via::Item && top.how == Seen::OnPlainPath) {
         enter(after(top, step, Seen::OnPlainPath));
@@ -184,8 +269,9 @@ class TensorFinder {
   void enter(const Visit& next) {
     Node& node = *next.node;
     if (node.entered || (!node.fruitful && node.seen >= next.how)) return;
-    if (node.is_tensor && node.fruitful) report(node, next.trail);
-    if (node.seen == Seen::Never && scope_ == Scope::Objects && !node.steps.empty()) {
+    if (node.seen >= next.how) paths_.spend(1 + node.steps.size());
+    if (node.is_tensor && (node.fruitful || node.seen == Seen::Never)) add_row(node, next.trail);
+    if (node.seen == Seen::Never && scope_ == TensorScope::Objects && !node.steps.empty()) {
       named_queue_.push_back(next);
       unnamed_queue_.push_back(next);
     }
@@ -207,31 +293,40 @@ class TensorFinder {
   Visit after(const Visit& holder, const PathStep& step, Seen how) {
     Node& node = node_for(step.value);
     if (node.seen == Seen::Never) node.holder = holder.node->ref;
-    return {&node, &trails_.emplace_back(Trail{holder.trail, &step}), how};
+    const Trail trail{holder.trail, &step, length_of(holder.trail) + length_of(step)};
+    return {&node, &trails_.emplace_back(trail), how};
   }
 
-  void report(const Node& node, const Trail* trail) {
+  static uint64_t length_of(const Trail* trail) { return trail != nullptr ? trail->length : 0; }
+
+  // A long key costs more, and a long number more still, being converted each time.
+  uint64_t length_of(const PathStep& step) const {
+    constexpr size_t kBytesInStep = 8;
+    if (!step.name.empty()) return 1 + step.name.size() / kBytesInStep;
+    if (const auto* key = graph_.get_if<Str>(step.key)) return 1 + key->text.size() / kBytesInStep;
+    const auto* number = graph_.get_if<BigInt>(step.key);
+    return number != nullptr ? number->bytes.size() * number->bytes.size() / 4 : 1;
+  }
+
+  // Beside its path, a row has a shape and a digest.
+  void add_row(const Node& node, const Trail* trail) {
+    constexpr uint64_t kCostOfRow = 3;
+    rows_.push_back({&node, trail, length_of(trail) + kCostOfRow + node.rank / 2});
+  }
+
+  FoundTensor spell(const Row& row) const {
     Path path;
-    for (; trail != nullptr; trail = trail->before) {
+    for (const Trail* trail = row.trail; trail != nullptr; trail = trail->before)
       path.push_back(name_of(graph_, *trail->step));
-      // A long key costs more, and a long number more still, being converted each time.
-      spend(1 + path.back().text.size() / (path.back().is_integer ? 1 : 64));
-    }
     std::ranges::reverse(path);
-    found_.push_back(
-        {std::move(path), node.ref, graph_.get_if<Tensor>(unwrap_tensor(graph_, node.ref))});
-  }
-
-  void spend(uint64_t steps) {
-    if (steps > most_steps_ - steps_) {
-      throw kPathLimit.passed("the paths to the tensors are past the limit of " +
-                              std::to_string(most_steps_) + " steps");
-    }
-    steps_ += steps;
+    path.shrink_to_fit();
+    const Ref ref = row.node->ref;
+    return {std::move(path), ref, graph_.get_if<Tensor>(unwrap_tensor(graph_, ref))};
   }
 
   const Graph& graph_;
-  Scope scope_;
+  TensorScope scope_;
+  std::optional<Finding>* refusal_;
   std::vector<uint32_t> node_of_;
   std::vector<bool> tables_;
   std::deque<Node> nodes_;
@@ -239,9 +334,9 @@ class TensorFinder {
   std::vector<Visit> stack_;
   std::deque<Visit> named_queue_;
   std::deque<Visit> unnamed_queue_;
-  std::vector<FoundTensor> found_;
-  uint64_t most_steps_;
-  uint64_t steps_ = 0;
+  std::vector<Row> rows_;
+  Allowance search_;  // For reading each object once.
+  Allowance paths_;   // For entering one again, and for the rows.
 };
 
 bool has_row(const FoundTensor& found) {
@@ -258,23 +353,11 @@ const Tensor& array_as_tensor(Graph& graph, const NumpyArray& array, const Path&
   }
 }
 
-}  // namespace
-
-std::vector<FoundTensor> list_all_tensors(const Graph& graph, Ref root) {
-  return TensorFinder(graph, root, TensorFinder::Scope::Containers).find();
-}
-
-std::vector<FoundTensor> list_tensors(const Graph& graph, Ref root) {
-  std::vector<FoundTensor> found = list_all_tensors(graph, root);
-  std::erase_if(found, std::not_fn(has_row));
-  return found;
-}
-
-ObjectTensors list_object_tensors(const Graph& graph, Ref root) {
+ObjectTensors sort_into_rows(const Graph& graph, std::vector<FoundTensor> tensors) {
   ObjectTensors all{Graph::on_top_of(graph)};
   std::map<Ref, const Tensor*> arrays;
   ArrayStorages storages;
-  for (FoundTensor& found : TensorFinder(graph, root, TensorFinder::Scope::Objects).find()) {
+  for (FoundTensor& found : tensors) {
     const std::optional<NumpyArray> array = as_numpy_array(graph, found.ref);
     if (array) {
       const Tensor*& tensor = arrays[found.ref];
@@ -287,12 +370,37 @@ ObjectTensors list_object_tensors(const Graph& graph, Ref root) {
   return all;
 }
 
+}  // namespace
+
+std::vector<FoundTensor> list_all_tensors(const Graph& graph, Ref root) {
+  return TensorFinder(graph, root, TensorScope::Containers).find();
+}
+
+std::vector<FoundTensor> list_tensors(const Graph& graph, Ref root) {
+  std::vector<FoundTensor> found = list_all_tensors(graph, root);
+  std::erase_if(found, std::not_fn(has_row));
+  return found;
+}
+
+ObjectTensors list_object_tensors(const Graph& graph, Ref root) {
+  return sort_into_rows(graph, TensorFinder(graph, root, TensorScope::Objects).find());
+}
+
+TensorListing list_tensors_within_limit(const Graph& graph, Ref root, TensorScope scope,
+                                        uint64_t file_bytes) {
+  std::optional<Finding> refusal;
+  std::vector<FoundTensor> found = TensorFinder(graph, root, scope, file_bytes, &refusal).find();
+  if (scope == TensorScope::Objects) return {sort_into_rows(graph, std::move(found)), refusal};
+  std::erase_if(found, std::not_fn(has_row));
+  return {{Graph::on_top_of(graph), std::move(found)}, refusal};
+}
+
 std::vector<Ref> first_holders(const Graph& graph, Ref root) {
-  return TensorFinder(graph, root, TensorFinder::Scope::Objects).holders();
+  return TensorFinder(graph, root, TensorScope::Objects).holders();
 }
 
 std::vector<Ref> distinct_tensors(const Graph& graph, Ref root) {
-  return TensorFinder(graph, root, TensorFinder::Scope::Objects).distinct();
+  return TensorFinder(graph, root, TensorScope::Objects).distinct();
 }
 
 }  // namespace ptspec

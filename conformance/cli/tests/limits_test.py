@@ -3,6 +3,7 @@
 Each run's processor time is printed; docs/limits.md gives those of an optimised build.
 """
 
+import json
 import os
 import resource
 import struct
@@ -28,6 +29,17 @@ def capped():
 def doubled(body, times):
     """Pairs of the same object, `times` deep."""
     return body + b"2\x86" * times
+
+
+def chain(length: int) -> bytes:
+    """Objects that each hold a tensor and the next one."""
+    link = b"cm\nNode\n)\x81}(" + forge.text("t") + SCALAR + forge.text("next")
+    return link * length + b"N" + b"ub" * length
+
+
+def between_two_tensors(body: bytes) -> bytes:
+    a, middle, z = map(forge.text, "alz")
+    return b"}(" + a + SCALAR + middle + body + z + SCALAR + b"u"
 
 
 def deflated_zeros(mebibytes):
@@ -200,6 +212,51 @@ class Limits(TestCase):
 
     def test_paths_to_a_tensor(self):
         self.assert_cheap(forge.checkpoint(doubled(SCALAR, 60), bytes(4)))
+
+    def listed_paths(self, body: bytes, *options: str, refused: bool = False) -> list[list]:
+        (self.scratch / "in.pt").write_bytes(forge.checkpoint(body, bytes(4)))
+        result = ptspec("tensors", *options, "in.pt", cwd=self.scratch, preexec_fn=capped)
+        if refused:
+            self.assert_refusal("tensors", result, "some rows are left out.*--limit paths=none")
+        else:
+            self.assertEqual(result.returncode, 0, result.stderr)
+        return [json.loads(line)["path"] for line in result.stdout.splitlines()]
+
+    def test_each_tensor_keeps_its_first_path(self) -> None:
+        body = between_two_tensors(doubled(SCALAR, 40))
+        for options in ([], ["--objects"]):
+            paths = self.listed_paths(body, *options, refused=True)
+            self.assertEqual(paths, [["a"], ["l", *[0] * 40], ["z"]])
+
+    def test_long_paths_do_not_hide_short_ones(self) -> None:
+        paths = self.listed_paths(between_two_tensors(chain(5000)), "--objects", refused=True)
+        self.assertEqual(paths[:3], [["a"], ["z"], ["l", "t"]])
+        self.assertGreater(len(paths), 3000)
+
+    def test_a_key_that_cannot_be_spelt_hides_no_other_row(self) -> None:
+        key = b"\x8b" + struct.pack("<I", MIB) + b"\x55" * MIB
+        body = between_two_tensors(b"}" + key + SCALAR + b"s")
+        self.assertEqual(self.listed_paths(body, refused=True), [["a"], ["z"]])
+
+    def test_a_tensor_in_each_object_of_the_chain_that_python_allows(self) -> None:
+        self.assertEqual(len(self.listed_paths(chain(3000), "--objects")), 3000)
+
+    def test_a_history_of_one_state_dict(self) -> None:
+        entries = b"".join(forge.text(f"{i}.weight") + SCALAR for i in range(1000))
+        self.assertEqual(
+            len(self.listed_paths(b"(}(" + entries + b"u" + b"2" * 499 + b"l")), 500_000
+        )
+
+    def test_many_objects_do_not_buy_more_paths(self) -> None:
+        body = b"(" + b"]" * 3_000_000 + doubled(SCALAR, 20) + b"l"
+        data = forge.checkpoint(body, bytes(4), method=ZIP_DEFLATED)
+        (self.scratch / "in.pt").write_bytes(data)
+        result = ptspec("tensors", "in.pt", cwd=self.scratch, preexec_fn=capped)
+        self.assert_refusal("tensors", result, "some rows are left out")
+
+    def test_paths_to_a_tensor_of_high_rank(self) -> None:
+        body = doubled(forge.tensor(ONE_VALUE, [1] * 1000, [1] * 1000), 14)
+        self.assert_cheap(forge.checkpoint(body, bytes(4)))
 
     def test_paths_to_nothing(self):
         self.assert_cheap(forge.checkpoint(doubled(b"]", 60)), refusers=())
