@@ -10,16 +10,21 @@ import enum
 import fractions
 import functools
 import json
+import operator
 import os
 import pathlib
 import pkgutil
 import random
 import re
+import subprocess
+import sys
 import types
 import unittest
 import uuid
 import warnings
 
+import cloudpickle
+import dill
 import numpy as np
 import torch
 from torch import nn
@@ -131,6 +136,8 @@ def unverified_values():
         "random-state": np.random.RandomState(1),
         "generator": np.random.default_rng(1),
         "masked": np.ma.array([1, 2], mask=[0, 1]),
+        "record-array": np.rec.array([(1, 2.0)]),
+        "record": np.rec.array([(1, 2.0)])[0],
         "string-array": np.array(["a"], dtype="T"),
         "return-type": torch.ones(2).max(0),
         "dataset": torch.utils.data.TensorDataset(torch.ones(2)),
@@ -150,6 +157,38 @@ def incurable_values():
         "huge-int": (2**3000, "LONG4"),
         "keywords": (Keyworded(1), "only a global may be called"),
     }
+
+
+def quantised_layers() -> list[nn.Module]:
+    quantized, fused = torch.ao.nn.quantized, torch.ao.nn.intrinsic.quantized
+    layers = [
+        quantized.Linear(8, 8),
+        quantized.dynamic.Linear(8, 8),
+        quantized.Conv2d(4, 4, 2),
+        quantized.dynamic.Conv1d(4, 4, 2),
+        fused.ConvReLU2d(4, 4, 2),
+    ]
+    for layer in layers:
+        weight = torch.randn(layer.weight().shape)
+        layer.set_weight_bias(torch.quantize_per_tensor(weight, 0.1, 0, torch.qint8), None)
+    return layers
+
+
+# This runs in a new process, since memory that the test freed may hold the very bytes that torch
+# fails to read. Each argument is a legacy file, and has a ZIP file beside it.
+LOAD_LEGACY_FIRST = """
+import sys, torch
+def weights(file):
+    try:
+        value = torch.load(file, weights_only=False)["value"]
+    except Exception:
+        return None
+    return (value.weight().int_repr() if hasattr(value, "weight") else value.get_state()).tolist()
+for file, first in [(file, weights(file)) for file in sys.argv[1:]]:
+    true = weights(file + ".zip")
+    assert true is not None
+    print("fails" if first is None else "right" if first == true else "wrong")
+"""
 
 
 def loads_with(names, file):
@@ -211,6 +250,39 @@ class Advice(TestCase):
         for name, value in unverified_values().items():
             with self.subTest(name):
                 self.assertTrue(self.follow(self.saved(value)))
+
+    def test_types_that_dill_gives_by_name(self) -> None:
+        values = [
+            nn.Conv2d(1, 1, 1),
+            [{1}, bytearray(b"a"), 1j, OSError("a"), KeyError(1)],
+            [frozenset([1]), range(3), slice(2), object()],
+            [operator.itemgetter(1), operator.attrgetter("a"), types.MappingProxyType({"a": 1})],
+            [int, type(None), type({}.keys())],
+        ]
+        for value in values:
+            with self.subTest(value):
+                self.follow(self.saved(value, pickle_module=dill))
+
+    def test_a_type_that_cloudpickle_gives_by_name(self) -> None:
+        self.follow(self.saved(types.SimpleNamespace(a=1), pickle_module=cloudpickle))
+
+    def test_objects_that_read_a_legacy_storage_before_it_is_filled(self) -> None:
+        files, predicted = [], []
+        for number, value in enumerate([torch.Generator(), *quantised_layers()]):
+            file = self.scratch / f"{number}.pt"
+            said = ptspec("rewrite", self.saved(value), "--profile", "legacy", "-o", file).stderr
+            self.assertRegex(said, "warning: torch.load .* before it has read")
+            torch.save({"value": value}, file, _use_new_zipfile_serialization=False)
+            verdict = self.judge(file)
+            self.assertFalse(verdict["loads_if_allowed"])
+            (finding,) = (f for f in verdict["findings"] if f["rule"].startswith("torch-load."))
+            (command,) = re.findall("`ptspec (rewrite.*?)`", finding["mend"])
+            self.succeed(*command.split(), file, "-o", f"{file}.zip")
+            self.assertNotIn("torch-load.", self.succeed("check", f"{file}.zip"))
+            files.append(file)
+            predicted.append("fails" if finding["rule"] == "torch-load.fails" else "wrong")
+        command = [sys.executable, "-c", LOAD_LEGACY_FIRST, *files]
+        self.assertEqual(subprocess.check_output(command, text=True).split(), predicted)
 
     def test_a_file_from_numpy_1(self):
         self.assertEqual(self.follow(ROOT / "corpus/valid/era/torch-1.13-numpy-1.pt"), [])

@@ -204,11 +204,8 @@ Ref instantiate(Heap& heap, Ref cls, Arguments args) {
 
 void set_state(Heap& heap, Ref object, Ref state) {
   constexpr const char* kBuild = "pickle.build";
-  if (heap.type(object) == Type::Instance && heap.is_foreign(object)) {
-    heap.spend(heap.text(object).size() / 64);
-    if (!heap.text(object).empty()) heap.refusals.need(heap.text(object));
-    return;
-  }
+  if (heap.type(object) == Type::Instance && heap.is_foreign(object))
+    return build_foreign(heap, object, state);
   switch (heap.type(object)) {
     case Type::Tensor:
       return set_tensor_data(heap, state);

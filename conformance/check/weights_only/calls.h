@@ -15,6 +15,7 @@ void set_state(Heap& heap, Ref object, Ref state);     // BUILD
 
 // The part of call() and instantiate() for a global that is not allowed by default.
 Ref call_foreign(Heap& heap, Ref function, Arguments args);
+void build_foreign(Heap& heap, Ref object, Ref state);      // And of set_state(), for its instance.
 std::string describe_target(const Heap& heap, Ref object);  // "a 'collections.deque'"
 
 // The part of call() that makes tensors.

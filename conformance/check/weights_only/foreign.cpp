@@ -38,6 +38,28 @@ constexpr Row kBitGenerators[] = {
     {"SFC64", "numpy.random._sfc64.SFC64"},
 };
 
+// dill names a type by its name in `builtins`, in `types`, or in this table.
+constexpr Row kTypesOfDill[] = {
+    {"AttrGetterType", "operator.attrgetter"}, {"ItemGetterType", "operator.itemgetter"},
+    {"PartialType", "functools.partial"},      {"SuperType", "builtins.super"},
+    {"EnvironmentError", "builtins.OSError"},  {"IOError", "builtins.OSError"},
+};
+
+// Those of the module `types` that a pickle can call.
+constexpr std::string_view kCallableTypes[] = {
+    "CellType",   "CodeType",           "EllipsisType",  "FunctionType",
+    "LambdaType", "MappingProxyType",   "MethodType",    "ModuleType",
+    "NoneType",   "NotImplementedType", "TracebackType",
+};
+
+// The modules of the quantised convolutions, whose __setstate__ copies the weights into a packed
+// form.
+constexpr std::string_view kQuantizedConvolutions[] = {
+    "torch.ao.nn.quantized.modules.conv.",           "torch.ao.nn.quantized.dynamic.modules.conv.",
+    "torch.ao.nn.intrinsic.quantized.modules.conv_", "torch.nn.quantized.modules.conv.",
+    "torch.nn.quantized.dynamic.modules.conv.",      "torch.nn.intrinsic.quantized.modules.conv_",
+};
+
 std::string look_up(std::span<const Row> table, std::string_view key) {
   const auto found = std::ranges::find(table, key, &Row::first);
   return found != table.end() ? std::string(found->second) : "";
@@ -55,6 +77,29 @@ std::optional<std::string> class_of_result(const std::string& callable,
     return look_up(kBitGenerators, first_text);
   const std::string made = look_up(kFactories, callable);
   return made.empty() ? std::nullopt : std::optional(made);
+}
+
+// What a function gives that looks a type up by its name. Empty for any other function, and for a
+// type that Python has no name for.
+std::string type_given_by(std::string_view function, const std::string& name) {
+  if (function == "cloudpickle.cloudpickle._builtin_type")
+    return name == "ClassType" ? "builtins.type" : "types." + name;
+  if (function != "dill._dill._load_type") return "";
+  if (std::ranges::count(kCallableTypes, name) != 0) return "types." + name;
+  const std::string known = look_up(kTypesOfDill, name);
+  return !known.empty() || name.ends_with("Type") ? known : "builtins." + name;
+}
+
+// The other quantised layers hold a ScriptObject, whose state ends in the name of its class.
+bool packs_weights(Heap& heap, const std::string& name, Ref state) {
+  if (name != "torch.ScriptObject") {
+    return std::ranges::any_of(kQuantizedConvolutions,
+                               [&](std::string_view module) { return name.starts_with(module); });
+  }
+  if (heap.type(state) != Type::Tuple || heap.items(state).empty()) return false;
+  const Ref cls = heap.items(state).back();
+  return heap.type(cls) == Type::Str &&
+         heap.text(cls).starts_with("__torch__.torch.classes.quantized.");
 }
 
 // It shares the class's name, which may be long.
@@ -85,8 +130,39 @@ Ref call_foreign(Heap& heap, Ref function, Arguments args) {
     return instance_of(heap, args[0]);
   }
   const bool has_text = !args.empty() && heap.type(args[0]) == Type::Str;
+  // A dtype of records names their class in place of a code.
+  if (name == "numpy.dtype" && !args.empty() && is_named_global(heap, args[0]))
+    return heap.add_foreign(Type::Instance, "numpy.dtypes.VoidDType");
+  // torch asks whether the class is allowed, not how the file came by it.
+  const std::string type = has_text ? type_given_by(name, heap.text(args[0])) : "";
+  if (!type.empty()) {
+    const Allowed* allowed = find_allowed(type);
+    return allowed != nullptr ? heap.add({Type::Global, allowed->role, allowed->dtype})
+                              : heap.add_foreign(Type::Global, type);
+  }
   const auto made = class_of_result(name, has_text ? std::string_view(heap.text(args[0])) : "");
   return made ? heap.add_foreign(Type::Instance, *made) : instance_of(heap, function);
+}
+
+void build_foreign(Heap& heap, Ref object, Ref state) {
+  const std::string& name = heap.text(object);
+  heap.spend(name.size() / 64);
+  if (!name.empty()) heap.refusals.need(name);
+  if (!heap.storages_are_unfilled) return;
+  // Most objects only keep their tensors, and so see the bytes that come later. These read them.
+  if (name == "torch._C.Generator") {
+    heap.refusals.failure(Error::invalid(
+        "legacy.data",
+        "torch sets the state of a torch.Generator before it has read that from a legacy file",
+        {heap.refusals.offset}, kUseZip));
+  } else if (packs_weights(heap, name, state)) {
+    heap.refusals.wrong_values(
+        {"legacy.data",
+         "torch packs the weights of a quantised layer before it has read them from a legacy file, "
+         "and takes uninitialised memory in their place",
+         {heap.refusals.offset},
+         kUseZip});
+  }
 }
 
 std::string describe_target(const Heap& heap, Ref object) {

@@ -52,6 +52,9 @@ struct Composite {
   bool coalesced = false;
 };
 
+inline constexpr const char* kUseZip =
+    "convert it to a ZIP file with `ptspec rewrite --profile 2.14`";
+
 // Throws the Error that stands for an exception in torch.load, whatever its options.
 [[noreturn]] void refuse(std::string rule, const std::string& message, std::string advice = {});
 
@@ -98,6 +101,7 @@ class Heap {
   Refusals refusals;
   std::vector<Composite> composites;
   size_t call_depth = 0;
+  bool storages_are_unfilled = false;  // As they are while the pickle of a legacy file runs.
 
  private:
   size_t index(Ref ref) const { return static_cast<size_t>(values_[ref.id].number); }

@@ -18,7 +18,6 @@ namespace ptspec::rules::weights_only {
 namespace {
 
 constexpr const char* kPersistentId = "storage.persistent-id";
-constexpr const char* kUseZip = "convert it to a ZIP file with `ptspec rewrite --profile 2.14`";
 
 // The items of a persistent id that both containers have.
 struct StorageId {
@@ -206,6 +205,7 @@ class LegacyLoad {
              kUseZip);
     }
     const uint64_t bytes = bytes_of(heap_, id.count, id.dtype);
+    heap_.storages_are_unfilled = true;
     const auto [known, is_new] = loaded_.try_emplace(id.key);
     Ref storage = known->second;
     if (is_new || heap_.storage(storage).bytes == 0) {
