@@ -111,11 +111,22 @@ std::vector<std::string> how_to_allow(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     (weights_only::is_inert(name) ? inert : unverified).push_back(repr(name, name.size()));
   }
+  const auto line_for = [](const std::string& list) {
+    return "  import pkgutil, torch; torch.serialization.add_safe_globals("
+           "[(pkgutil.resolve_name(name), name) for name in " +
+           list + "])";
+  };
+  if (inert.empty()) {
+    std::vector<std::string> lines = {"The file needs these, which are unverified:"};
+    for (const std::string& name : unverified) lines.push_back(fmt::format("  {},", name));
+    lines.emplace_back(
+        "Only if you trust them, put them in a list `trusted`, and run this before torch.load:");
+    lines.push_back(line_for("trusted"));
+    return lines;
+  }
   std::vector<std::string> lines = {
       "Run this line before torch.load. It lists only the names that are known to just hold data:",
-      fmt::format("  import pkgutil, torch; torch.serialization.add_safe_globals("
-                  "[(pkgutil.resolve_name(name), name) for name in [{}]])",
-                  fmt::join(inert, ", "))};
+      line_for(fmt::format("[{}]", fmt::join(inert, ", ")))};
   if (unverified.empty()) return lines;
   lines.emplace_back(
       "The file also needs these, which are unverified. Add one to the list only if you trust it:");

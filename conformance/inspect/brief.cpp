@@ -139,10 +139,15 @@ class Briefer {
   Lists lists_;
 };
 
-// dill saves a class of the script as a call that makes it again.
-std::string class_made_by_dill(const Graph& graph, Ref type) {
+// dill and cloudpickle save a class of the script as a call that makes it again, from its name.
+std::string class_made_by_call(const Graph& graph, Ref type) {
   const auto* call = graph.get_if<Object>(type);
-  if (call == nullptr || !graph.is_global(call->callable, "dill._dill", "_create_type"))
+  const auto* maker = call != nullptr ? graph.get_if<Global>(call->callable) : nullptr;
+  if (maker == nullptr) return "object";
+  const bool by_cloudpickle =
+      maker->module.starts_with("cloudpickle.") &&
+      (maker->name == "_make_skeleton_class" || maker->name == "_make_skeleton_enum");
+  if (!by_cloudpickle && !graph.is_global(call->callable, "dill._dill", "_create_type"))
     return "object";
   const std::vector<Ref>& args = graph.get<Tuple>(call->args).items;
   const auto* name = args.size() > 1 ? graph.get_if<Str>(args[1]) : nullptr;
@@ -151,7 +156,7 @@ std::string class_made_by_dill(const Graph& graph, Ref type) {
 
 std::string class_of(const Graph& graph, const Object& object) {
   const auto* callable = graph.get_if<Global>(object.callable);
-  if (callable == nullptr) return class_made_by_dill(graph, object.callable);
+  if (callable == nullptr) return class_made_by_call(graph, object.callable);
   // These make an instance of their first argument.
   const std::vector<Ref>& args = graph.get<Tuple>(object.args).items;
   const bool is_maker = callable->name == "_reconstructor" || callable->name == "_reconstruct";

@@ -10,6 +10,7 @@ import unittest
 import warnings
 import zipfile
 
+import cloudpickle
 import dill
 import jsonschema
 import numpy as np
@@ -90,6 +91,12 @@ class Tree(Inspect):
             ],
         )
         self.assertIn("1999 0.25", self.tree(value, "--all"))
+
+    def test_entries_under_tensors_have_the_names_that_tensors_gives(self) -> None:
+        state = {nn.Parameter(torch.ones(n)): torch.ones(n) for n in (1, 2)}
+        labels = [line.partition(" float32")[0] for line in self.tree(state)[1:]]
+        rows = self.succeed("tensors", "--objects", self.save(state)).splitlines()
+        self.assertEqual(labels, [json.loads(row)["path"][0] for row in rows])
 
     def test_like_layers_are_folded_and_an_option_opens_them(self):
         weights = language_model(100)
@@ -255,6 +262,13 @@ class Needs(Inspect):
 
         facts = self.facts(self.save(Net(1, 1), pickle_module=dill))
         self.assertEqual((facts["writer"]["pickler"], facts["nodes"][0]["type"]), ("dill", "Net"))
+
+    def test_a_class_that_cloudpickle_saved_is_named(self) -> None:
+        class Net(nn.Linear):
+            pass
+
+        facts = self.facts(self.save(Net(1, 1), pickle_module=cloudpickle))
+        self.assertEqual(facts["nodes"][0]["type"], "Net")
 
     def test_a_file_that_is_no_checkpoint_is_named_as_what_it_is(self):
         path = self.scratch / "page.pt"

@@ -33,7 +33,8 @@ struct Node {
   std::optional<size_t> parent;  // Absent for the saved object.
   PathStep::Via via = PathStep::Via::Item;
   PathElement name;
-  std::string key;  // In brief, where the name is one like "<value 0>".
+  std::string key;            // In brief, where the name is one like "<value 0>".
+  bool key_is_plain = false;  // Otherwise `key` is only its type, which other keys share.
   NodeKind kind = NodeKind::Value;
   std::string type;
   std::string value;  // In brief.

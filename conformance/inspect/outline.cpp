@@ -345,7 +345,7 @@ class Outliner {
 
 std::string label_of(const Node& node) {
   if (!node.parent) return "";
-  if (!node.key.empty() && node.key.size() < node.name.text.size() + 24)
+  if (node.key_is_plain && node.key.size() < node.name.text.size() + 24)
     return "[" + node.key + "]";
   return node.name.text.empty() ? "''" : printable(node.name.text);
 }

@@ -122,8 +122,10 @@ class TreeBuilder {
     node.name = huge ? PathElement{summary(graph_, step.key), true} : name_of(graph_, step);
     if (node.name.text.size() > kLongestName)
       node.name.text = node.name.text.substr(0, kLongestName) + "...";
-    if (step.via == PathStep::Via::Unnamed && step.key)
+    if (step.via == PathStep::Via::Unnamed && step.key) {
       node.key = brief_of(step.key).value_or(summary(graph_, step.key));
+      node.key_is_plain = brief_of(step.key).has_value();
+    }
   }
 
   // A long list may be shared many times.

@@ -231,8 +231,13 @@ class Advice(TestCase):
         self.assertEqual((verdict["weights_only"], verdict["loads_if_allowed"]), (False, True))
         line, unverified = self.paste_and_unverified(file)
         self.assertFalse(loads_with([], file))
-        exec(line, {})
-        self.assertEqual(loads(file), not unverified)
+        if unverified == verdict["allow"]:
+            self.assertRaises(NameError, exec, line, {})
+            exec(line, {"trusted": unverified})
+            self.assertTrue(loads(file))
+        else:
+            exec(line, {})
+            self.assertEqual(loads(file), not unverified)
         self.assertTrue(loads_with(verdict["allow"], file))
         for name in verdict["allow"]:
             self.assertEqual(repr(name) in line, name not in unverified)
@@ -333,7 +338,7 @@ class Advice(TestCase):
 
         file.write_bytes(forge.checkpoint(b"(" + body.partition(b"system\n")[2] + b"t"))
         line, unverified = self.paste_and_unverified(file)
-        self.assertEqual((line.endswith(" in []])"), unverified), (True, names[1:]))
+        self.assertEqual((line.endswith(" in trusted])"), unverified), (True, names[1:]))
 
 
 if __name__ == "__main__":
