@@ -5,9 +5,12 @@
 #include "conformance/check/departures.h"
 #include "conformance/check/doubts.h"
 #include "conformance/check/mappable.h"
+#include "conformance/check/rewrite.h"
+#include "conformance/check/rewrite_advice.h"
 #include "conformance/check/weights_only/torch_load.h"
 #include "conformance/trace/locate.h"
 #include "reference/load.h"
+#include "reference/save.h"
 
 namespace ptspec::rules {
 namespace {
@@ -46,6 +49,7 @@ void judge_bytes(const Blob& file, const LoadReport& report, Judgement& judgemen
     if (!judgement.canonical) add_departures(file, report, judgement);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::Unsaveable) throw;
+    judgement.unsaveable = error.finding();
     Finding finding = error.finding();
     finding.message.insert(0, "torch.save cannot have written this: ");
     finding.advice = "the file can be read as it is; only its writer can change this";
@@ -103,6 +107,39 @@ void add_prediction(Prediction prediction, Judgement& judgement) {
   judgement.torch_load = std::move(prediction);
 }
 
+// Leaves the checkpoint with the profile that it had.
+void try_rewrite(Checkpoint& checkpoint, const LoadReport& report, std::string_view settings,
+                 bool with_save) {
+  Profile profile = profile_for_rewrite(checkpoint, report, settings);
+  if (!with_save) return;
+  std::swap(checkpoint.profile, profile);
+  NullSink nowhere;
+  const std::optional<Error> fault = fault_in([&] { save(checkpoint, nowhere); });
+  std::swap(checkpoint.profile, profile);
+  if (fault) throw Error(*fault);
+}
+
+template <class Input>
+void try_repair(const Input& input, std::string_view settings, bool with_save) {
+  LoadReport report;
+  Checkpoint checkpoint = load(input, {.repair = Repair::Yes, .report = &report});
+  try_rewrite(checkpoint, report, settings, with_save);
+}
+
+void review_advice(const BlobPtr& file, const LoadReport& report, Judgement& judgement) {
+  const bool is_small = file->size() <= kLargestTrial;
+  withdraw_futile_advice(judgement.findings, [&](std::string_view settings) {
+    if (!judgement.valid) {
+      if (is_small) try_repair(file, settings, true);
+      return;
+    }
+    // judge_bytes() has already saved it with its own profile.
+    if (settings.empty() && judgement.unsaveable)
+      throw Error(Error::Kind::Unsaveable, *judgement.unsaveable);
+    try_rewrite(judgement.checkpoint.value(), report, settings, is_small && !settings.empty());
+  });
+}
+
 Judgement judge_unread(const Finding& fault) {
   return {.findings = {remark_on_fault(fault)},
           .why_not_mmap = kNotValid,
@@ -129,6 +166,7 @@ Judgement check(const BlobPtr& file, std::string_view name) {
                               remark_on_fault(fault->finding(), report));
   }
   add_prediction(predict(file, name, report, judgement), judgement);
+  review_advice(file, report, judgement);
   return judgement;
 }
 
@@ -136,7 +174,11 @@ Judgement check(const std::filesystem::path& path, const ReadWatcher& on_read) {
   return about_file(path.string(), [&] {
     BlobPtr file;
     const auto fault = fault_in([&] { file = open_checkpoint_file(path, on_read); });
-    return fault ? judge_unread(fault->finding()) : check(file, path.string());
+    if (!fault) return check(file, path.string());
+    Judgement judgement = judge_unread(fault->finding());  // A folder, of any size.
+    withdraw_futile_advice(judgement.findings,
+                           [&](std::string_view settings) { try_repair(path, settings, false); });
+    return judgement;
   });
 }
 

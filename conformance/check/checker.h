@@ -33,6 +33,7 @@ struct Judgement {
   bool values_in_doubt = false;  // The values that it holds are not those that were saved.
 
   std::optional<Checkpoint> checkpoint;  // With the detected profile. Present if it loaded.
+  std::optional<Finding> unsaveable;     // Why that profile cannot save it.
 };
 
 // A fault of the file is part of the answer. These throw only when it cannot be read at all.

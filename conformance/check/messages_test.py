@@ -56,11 +56,11 @@ class OverTheCorpus(TestCase):
         for number, ((file, command), findings) in enumerate(advised.items()):
             out = self.scratch / f"{number}.pt"
             result = ptspec(*command.split(), file, "-o", out)
-            # Some advice has a condition, or a step that comes first.
+            # Some advice has a step that comes first.
             if result.returncode == 0:
                 outputs[out] = file, findings, result.stderr
-            elif "[storage.record]" not in result.stderr:
-                self.assertRegex(findings[0]["mend"], "^(unpack|unzip)", result.stderr)
+            else:
+                self.assertRegex(findings[0]["mend"], "to `ptspec rewrite`$", result.stderr)
         for after, (file, findings, said) in zip(judged(*outputs), outputs.values()):
             left = {(finding["rule"], finding["mend"]) for finding in after["findings"]}
             self.assertTrue(after["valid"], file)

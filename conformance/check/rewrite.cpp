@@ -16,19 +16,27 @@ bool keeps_byte_order_mark(const Profile& profile) {
 
 }  // namespace
 
+Profile profile_for_rewrite(const Checkpoint& checkpoint, const LoadReport& report,
+                            std::string_view settings) {
+  Profile profile = checkpoint.profile;
+  if (report.big_endian) profile.host = Host::Linux;  // The output is little-endian.
+  profile = parse_profile(settings, profile);
+  // Only the first checkpoint would be written.
+  if (report.next_checkpoint) throw Error(Error::Kind::Invalid, report.findings.back());
+  const std::optional<Finding> doubt = misread_byte_order(checkpoint, report);
+  if (doubt && !keeps_byte_order_mark(profile)) throw Error(Error::Kind::Invalid, *doubt);
+  if (checkpoint.omission) throw Error(Error::Kind::Unsaveable, *checkpoint.omission);
+  return profile;
+}
+
 std::vector<std::string> rewrite(const Rewrite& job) {
   parse_profile(job.profile);  // A typing error should not wait for a long load.
   LoadReport report;
   Checkpoint checkpoint = job.load({.repair = Repair::Yes, .report = &report});
   const std::optional<Finding> doubt = misread_byte_order(checkpoint, report);
   const bool had_no_data = checkpoint.profile.skip_data;
-  if (report.big_endian) checkpoint.profile.host = Host::Linux;  // The output is little-endian.
-  checkpoint.profile = parse_profile(job.profile, checkpoint.profile);
   try {
-    // Only the first checkpoint would be written.
-    if (report.next_checkpoint) throw Error(Error::Kind::Invalid, report.findings.back());
-    if (doubt && !keeps_byte_order_mark(checkpoint.profile))
-      throw Error(Error::Kind::Invalid, *doubt);
+    checkpoint.profile = profile_for_rewrite(checkpoint, report, job.profile);
     job.save(checkpoint);
   } catch (Error& error) {
     if (error.blames_input()) error.set_file(job.input);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "reference/load.h"
@@ -22,6 +23,10 @@ struct Rewrite {
   ReadBack read_back;
   std::function<void(Checkpoint)> dispose = {};  // For a caller that would rather not free it.
 };
+
+// The profile that rewrite() saves with. Throws where it refuses without trying to save.
+Profile profile_for_rewrite(const Checkpoint& checkpoint, const LoadReport& report,
+                            std::string_view settings);
 
 // Repairs what it can. Gives a line for each repair and each warning.
 std::vector<std::string> rewrite(const Rewrite& job);

@@ -2,8 +2,10 @@
 
 import argparse
 import collections
+import gzip
 import itertools
 import unittest
+import zipfile
 
 import dill
 import torch
@@ -124,6 +126,23 @@ class Cycles(testing.TestCase):
                 result = testing.ptspec(*command)
                 self.assertEqual(result.returncode, 1)
                 self.assertIn("is in a cycle", result.stderr)
+
+    def test_check_does_not_advise_a_rewrite_that_is_refused(self) -> None:
+        value = in_a_cycle(lambda members: Nested([], members), count=1)
+        padded, packed, newer, folder = (self.scratch / name for name in "abcd")
+        torch.save(value, newer, pickle_protocol=4)
+        torch.save(value, padded)
+        with zipfile.ZipFile(padded) as archive:
+            archive.extractall(folder)
+        packed.write_bytes(gzip.compress(padded.read_bytes()))
+        padded.write_bytes(padded.read_bytes() + bytes(10))
+        for file in (padded, packed, newer, folder):
+            with self.subTest(file.name):
+                refusal = testing.ptspec("rewrite", file, "-o", self.scratch / "out.pt")
+                self.assertIn("is in a cycle", refusal.stderr)
+                text = testing.ptspec("check", file).stdout
+                self.assertNotIn("ptspec rewrite", text)
+                self.assertRegex(text, "cannot be rewritten: .*is in a cycle")
 
 
 if __name__ == "__main__":
