@@ -44,7 +44,8 @@ constexpr uint64_t path_steps(uint64_t objects) { return 1'000'000 + 16 * object
 // Logical bytes of all tensors. Zero and overlapping strides give more of them than are stored.
 // An attention mask is expanded some hundred times. That goes by the file, which does not inflate.
 constexpr uint64_t expanded_bytes(uint64_t stored_bytes, uint64_t file_bytes = 0) {
-  return 256 * kMiB + 64 * stored_bytes + 4'096 * past_first_mib(file_bytes);
+  const uint64_t in_file = file_bytes != 0 && file_bytes < stored_bytes ? file_bytes : stored_bytes;
+  return 256 * kMiB + (stored_bytes - in_file) + 64 * in_file + 4'096 * past_first_mib(file_bytes);
 }
 
 }  // namespace ptspec::limits

@@ -136,7 +136,10 @@ class ValueReader::State {
       band_bytes_ = std::max(kSmallestBand, std::min(packing.size, storage_.size()) / kMostBands);
       piece_bytes_ = band_bytes_ / kPiecesInBand;
     }
-    bands_.emplace(whole, held_ || packing.size <= band_bytes_ ? UINT64_MAX : band_bytes_);
+    // Windows that overlap would bring the same bytes in again for each band.
+    const bool overlaps = span_of(whole) < std::min(packing.size - packing.pitch, kSmallestBand);
+    const bool at_once = held_ || packing.size <= band_bytes_ || overlaps;
+    bands_.emplace(whole, at_once ? UINT64_MAX : band_bytes_);
   }
 
   std::string_view next() {

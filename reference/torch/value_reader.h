@@ -28,8 +28,8 @@ class StorageCache {
 };
 
 // Gives a tensor's logical values piece by piece. It needs under 1 MiB for a tensor that runs
-// through its storage in order, and for one that does not, such as a transposed one, 40 MiB or a
-// sixth of the tensor, whichever is more.
+// through its storage in order, and for one that does not, such as a transposed or an overlapping
+// one, 40 MiB or a sixth of the tensor, whichever is more.
 class ValueReader {
  public:
   // Checks the tensor, and its storage's CRC.

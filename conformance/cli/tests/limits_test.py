@@ -8,6 +8,7 @@ import os
 import resource
 import struct
 import unittest
+import zipfile
 import zlib
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -312,6 +313,15 @@ class Limits(TestCase):
     def test_overlapping_windows(self):
         body = forge.tensor(forge.storage("0", 41), [2] * 40, [1] * 40)
         self.assert_cheap(forge.checkpoint(body, bytes(164)))
+
+    def test_overlapping_windows_that_lie_far_apart(self):
+        storage = forge.storage("0", 500_000).replace(b"Float", b"Byte")
+        body = forge.tensor(storage, [3] * 17 + [2], [20_011 - 997 * i for i in range(18)])
+        self.assert_cheap(forge.checkpoint(body, bytes(500_000)), refusers=())
+
+    def test_an_expansion_of_what_was_inflated(self):
+        body = forge.tensor(forge.storage("0", 16 * MIB), [64, 16 * MIB], [0, 1])
+        self.assert_cheap(forge.checkpoint(body, bytes(64 * MIB), method=zipfile.ZIP_DEFLATED))
 
     def test_an_expansion_along_many_paths(self):
         body = doubled(forge.tensor(ONE_VALUE, [1 << 24], [0]), 14)
