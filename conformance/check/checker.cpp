@@ -70,6 +70,7 @@ void note_damage_elsewhere(const Archive& archive, std::vector<Remark>& findings
   if (!fault) return;
   Finding finding = fault->finding();
   finding.advice = "no value depends on this record, and `ptspec rewrite` does not copy it";
+  finding.rewrite_with = "";
   findings.push_back(remark_on_flaw(std::move(finding)));
 }
 

@@ -135,7 +135,8 @@ class DepartureFinder {
       return add({"record.byteorder",
                   "the file is big-endian, and only little-endian files are canonical",
                   {record->data_offset},
-                  "`ptspec rewrite` converts it to little-endian"});
+                  "`ptspec rewrite` converts it to little-endian",
+                  ""});
     }
     add({rule_of_record(name),
          fmt::format("record {} holds {} where torch writes {}", repr(name), repr(theirs),

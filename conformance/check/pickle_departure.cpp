@@ -143,7 +143,8 @@ std::optional<Finding> pickle_departure(const ExpectedFile& expected, const Load
         "pickle.python2",
         "the pickle has strings as Python 2 wrote them, and only Python 3's bytes are canonical",
         {place(*offset)},
-        "the file is sound; `ptspec rewrite` writes it as Python 3 does"};
+        "the file is sound; `ptspec rewrite` writes it as Python 3 does",
+        ""};
   }
   Unframed ours(*canonical);
   Unframed theirs(*report.pickle);

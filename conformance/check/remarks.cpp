@@ -90,10 +90,11 @@ Remark remark_on_fault(Finding fault, const LoadReport& report) {
 Remark remark_on_flaw(Finding flaw) {
   const Rule* rule = find(flaw.rule);
   if (rule == nullptr) return {std::move(flaw)};
-  if (flaw.advice.empty()) {
-    flaw.advice = flaw.rule == "storage.one-dtype"
-                      ? "clone one of the tensors before saving"
-                      : "`ptspec rewrite` writes the file as torch does";
+  if (flaw.advice.empty() && flaw.rule == "storage.one-dtype") {
+    flaw.advice = "clone one of the tensors before saving";
+  } else if (flaw.advice.empty()) {
+    flaw.advice = "`ptspec rewrite` writes the file as torch does";
+    flaw.rewrite_with = "";
   }
   const Clause& clause = rule->clause_for_writers();
   // The rules for a ZIP directory ask only that it is right, not that nothing follows it.
@@ -106,6 +107,7 @@ Remark remark_on_departure(Finding departure) {
   if (departure.advice.empty()) {
     departure.advice =
         "no value depends on this; to get exactly torch's bytes, use `ptspec rewrite`";
+    departure.rewrite_with = "";
   }
   return {std::move(departure), Level::Must, Subject::CanonicalWriter};
 }

@@ -19,6 +19,8 @@ struct Finding {
   std::string message;  // The cause.
   Place place;
   std::string advice = {};  // The cure, where the finder knows one for this very fault.
+  // Set when the cure is to repair the file and save it again: the changes to its profile, if any.
+  std::optional<std::string> rewrite_with = {};
 
   std::string text() const { return advice.empty() ? message : message + "; " + advice; }
 };

@@ -151,17 +151,18 @@ void build_foreign(Heap& heap, Ref object, Ref state) {
   if (!heap.storages_are_unfilled) return;
   // Most objects only keep their tensors, and so see the bytes that come later. These read them.
   if (name == "torch._C.Generator") {
-    heap.refusals.failure(Error::invalid(
-        "legacy.data",
-        "torch sets the state of a torch.Generator before it has read that from a legacy file",
-        {heap.refusals.offset}, kUseZip));
+    heap.refusals.failure(Error(
+        Error::Kind::Invalid,
+        cured_by_zip(
+            "legacy.data",
+            "torch sets the state of a torch.Generator before it has read that from a legacy file",
+            {heap.refusals.offset})));
   } else if (packs_weights(heap, name, state)) {
-    heap.refusals.wrong_values(
-        {"legacy.data",
-         "torch packs the weights of a quantised layer before it has read them from a legacy file, "
-         "and takes uninitialised memory in their place",
-         {heap.refusals.offset},
-         kUseZip});
+    heap.refusals.wrong_values(cured_by_zip(
+        "legacy.data",
+        "torch packs the weights of a quantised layer before it has read them from a legacy file, "
+        "and takes uninitialised memory in their place",
+        {heap.refusals.offset}));
   }
 }
 

@@ -17,8 +17,15 @@ int64_t keep(std::deque<T>& pool, T item) {
 
 }  // namespace
 
-void refuse(std::string rule, const std::string& message, std::string advice) {
-  throw Error(Error::Kind::Invalid, {std::move(rule), message, {}, std::move(advice)});
+Finding cured_by_zip(std::string rule, std::string message, Place place) {
+  return {std::move(rule), std::move(message), std::move(place),
+          "convert it to a ZIP file with `ptspec rewrite --profile 2.14`", "2.14"};
+}
+
+void refuse(std::string rule, const std::string& message, std::string advice,
+            std::optional<std::string> rewrite_with) {
+  throw Error(Error::Kind::Invalid,
+              {std::move(rule), message, {}, std::move(advice), std::move(rewrite_with)});
 }
 
 Ref Heap::add(Value value) {

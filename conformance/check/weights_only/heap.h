@@ -52,11 +52,12 @@ struct Composite {
   bool coalesced = false;
 };
 
-inline constexpr const char* kUseZip =
-    "convert it to a ZIP file with `ptspec rewrite --profile 2.14`";
+// For what goes wrong only in a legacy file.
+Finding cured_by_zip(std::string rule, std::string message, Place place = {});
 
 // Throws the Error that stands for an exception in torch.load, whatever its options.
-[[noreturn]] void refuse(std::string rule, const std::string& message, std::string advice = {});
+[[noreturn]] void refuse(std::string rule, const std::string& message, std::string advice = {},
+                         std::optional<std::string> rewrite_with = {});
 
 // The objects of one load. It is far lighter than a Graph, which keeps what this may forget.
 class Heap {

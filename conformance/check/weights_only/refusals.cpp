@@ -31,6 +31,13 @@ std::string advice_for(Obstacle kind) {
   }
 }
 
+std::optional<std::string> rewrite_for(Obstacle kind) {
+  if (kind == Obstacle::Protocol) return "protocol=2";
+  if (kind == Obstacle::Python2Text) return "";
+  if (kind == Obstacle::ModuleId) return "2.14";
+  return std::nullopt;
+}
+
 const char* rule_of(Obstacle kind) {
   if (kind == Obstacle::SparseIndices) return "tensor.sparse";
   return kind == Obstacle::BlockedModule ? "weights-only.globals" : "weights-only.opcodes";
@@ -53,7 +60,8 @@ void Refusals::need(const std::string& global) {
 void Refusals::obstacle(Obstacle kind, const std::string& message) {
   curable_ = false;
   if (!met_.insert(kind).second) return;
-  prediction_.obstacles.push_back({rule_of(kind), message, {offset}, advice_for(kind)});
+  prediction_.obstacles.push_back(
+      {rule_of(kind), message, {offset}, advice_for(kind), rewrite_for(kind)});
   refuse_first(prediction_.obstacles.back());
 }
 

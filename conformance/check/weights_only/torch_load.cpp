@@ -103,7 +103,8 @@ class ZipLoad {
                 " has the DOS attribute of a directory, so torch does not read it, and takes "
                 "uninitialised memory in its place",
             {entry.entry_offset},
-            "`ptspec rewrite` clears the attribute"};
+            "`ptspec rewrite` clears the attribute",
+            ""};
   }
 
   TorchArchive::Contents open_needed(const zip::CentralEntry& entry) {
@@ -134,7 +135,7 @@ class ZipLoad {
     if (digits.starts_with('-')) digits.remove_prefix(1);
     if (digits.empty() || digits.find_first_not_of("0123456789_") != std::string_view::npos) {
       refuse("record.storage-alignment", "the alignment " + repr(head) + " is not a number",
-             "`ptspec rewrite` writes a true record");
+             "`ptspec rewrite` writes a true record", "");
     }
   }
 
@@ -156,7 +157,8 @@ class ZipLoad {
       const bool whole = entry->size > bytes && entry->size - bytes >= info(id.dtype).itemsize;
       refuse(entry->size < bytes ? "storage.size" : "storage.excess",
              fmt::format("record {} has {} bytes, not {}", repr(name), entry->size, bytes),
-             whole ? "`ptspec rewrite` drops the excess" : "clone the tensor before saving it");
+             whole ? "`ptspec rewrite` drops the excess" : "clone the tensor before saving it",
+             whole ? std::optional<std::string>("") : std::nullopt);
     }
     if (!contents.is_read) heap_.refusals.unread_storage(taken_for_a_folder(*entry));
     const Ref storage = heap_.add_storage(id.dtype, {.bytes = bytes, .data = contents.data});
@@ -187,10 +189,12 @@ class LegacyLoad {
     uint64_t offset = scanner_.position();
     for (const Ref key : keys) offset = read_data(key_of(heap_, key), offset);
     if (std::ranges::count(heap_.composites, "nested", &Composite::layout) != 0) {
-      refuse("tensor.nested",
-             "torch checks a nested tensor's sizes before it has read them from a legacy file, so "
-             "the load fails on some runs",
-             kUseZip);
+      throw Error(
+          Error::Kind::Invalid,
+          cured_by_zip(
+              "tensor.nested",
+              "torch checks a nested tensor's sizes before it has read them from a legacy file, so "
+              "the load fails on some runs"));
     }
     check_invariants(heap_, file_->size(), false);
   }
@@ -199,10 +203,12 @@ class LegacyLoad {
   Ref load_storage(Arguments items) {
     const StorageId id = read_storage_id(heap_, items, 5);
     if (heap_.is(items[0], Role::UntypedStorageClass)) {
-      refuse("legacy.data",
-             "torch cannot load an untyped storage from a legacy file, and dtypes such as float8 "
-             "and uint16 have one",
-             kUseZip);
+      throw Error(
+          Error::Kind::Invalid,
+          cured_by_zip(
+              "legacy.data",
+              "torch cannot load an untyped storage from a legacy file, and dtypes such as float8 "
+              "and uint16 have one"));
     }
     const uint64_t bytes = bytes_of(heap_, id.count, id.dtype);
     heap_.storages_are_unfilled = true;

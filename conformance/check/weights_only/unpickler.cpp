@@ -308,10 +308,11 @@ class RestrictedUnpickler {
     }
     // torch keeps one old name for a function that is allowed under its new one.
     if (name.starts_with("torch._utils._rebuild") && name != "torch._utils._rebuild_xla_tensor") {
-      refuse("tensor.arguments", "torch 2.14 has no function " + repr(name, 200),
-             name.ends_with("._rebuild_sparse_csr_tensor")
-                 ? "convert the file with `ptspec rewrite --profile 2.14`"
-                 : "load it with the newer torch that has this function");
+      const std::string message = "torch 2.14 has no function " + repr(name, 200);
+      if (name.ends_with("._rebuild_sparse_csr_tensor"))
+        refuse("tensor.arguments", message, "convert the file with `ptspec rewrite --profile 2.14`",
+               "2.14");
+      refuse("tensor.arguments", message, "load it with the newer torch that has this function");
     }
   }
 
