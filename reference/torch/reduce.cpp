@@ -172,7 +172,10 @@ class Reducer {
     require(torch_, Feature::RebuildV2);
     const bool with_state = has_attributes(graph_, parameter.state);
     if (with_state) require(torch_, Feature::Attributes);
-    if (!has(torch_, Feature::DroppedHooks)) return reduce_to_class(parameter);
+    // A call of the class would drop hooks, so a Parameter that has some keeps the later form.
+    const auto* data = graph_.get_if<Tensor>(parameter.data);
+    if (!has(torch_, Feature::DroppedHooks) && data != nullptr && !data->hooks && !parameter.hooks)
+      return reduce_to_class(parameter);
     std::vector<Ref> args = {alias(parameter.data), Graph::boolean(parameter.requires_grad),
                              backward_hooks(parameter.hooks)};
     if (!with_state) return rebuild("_rebuild_parameter", std::move(args));
@@ -183,11 +186,7 @@ class Reducer {
   // torch 0.4 has no _rebuild_parameter. It passes the Parameter itself, reduced as a tensor.
   Reduction reduce_to_class(const Parameter& parameter) {
     const Ref data = alias(parameter.data);
-    if (graph_.kind(data) == Kind::Tensor) {
-      Tensor& tensor = graph_.edit<Tensor>(data);
-      tensor.requires_grad = parameter.requires_grad;
-      tensor.hooks = parameter.hooks;
-    }
+    graph_.edit<Tensor>(data).requires_grad = parameter.requires_grad;
     return call("torch.nn.parameter", "Parameter", {data, Graph::boolean(parameter.requires_grad)});
   }
 
