@@ -123,8 +123,9 @@ class TreeBuilder {
     if (node.name.text.size() > kLongestName)
       node.name.text = node.name.text.substr(0, kLongestName) + "...";
     if (step.via == PathStep::Via::Unnamed && step.key) {
-      node.key = brief_of(step.key).value_or(summary(graph_, step.key));
-      node.key_is_plain = brief_of(step.key).has_value();
+      const std::optional<std::string> brief = brief_of(step.key);
+      node.key = brief ? *brief : summary(graph_, step.key);
+      node.key_is_plain = brief.has_value();
     }
   }
 
